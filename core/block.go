@@ -1,0 +1,75 @@
+package core
+
+import "sync/atomic"
+
+// ThreadID names a thread for the life of its VM. Ids start at one and are never reused.
+type ThreadID uint64
+
+// ArmedGuard is the value of [Block.Guard] while a thread is asked to poll. It is above every stack
+// address and negative as a signed number, so that both kinds of test in generated code see it.
+const ArmedGuard = ^uint64(0)
+
+// StackReserve is the room below [Block.StackLimit]. It holds the frame that trips the limit, the
+// frames that deoptimisation builds and the construction of a StackOverflowError.
+const StackReserve = 64 << 10
+
+// MaxArgSlots is the most that a call passes: 255 slots and an appendix.
+const MaxArgSlots = 256
+
+// Block is the part of a thread that generated code reads and writes. It lives outside Go's heap,
+// between the thread's two stacks:
+//
+//	| reserve | ... Java stack, growing down | Block | lock stack, growing up ... |
+//	          StackLimit             StackBase       LockBase             LockLimit
+//
+// Others touch only Guard, unless the thread is stopped.
+type Block struct {
+	// Guard is StackLimit, or ArmedGuard: one comparison is both the stack check and the poll.
+	Guard atomic.Uint64
+
+	// Stub is the address of the routine through which an invalidated compiled frame leaves.
+	// A four-byte call must reach it, so it stays within the first 128 bytes.
+	Stub Addr
+
+	// The thread allocates from [TLABTop, TLABEnd), which is already zeroed.
+	TLABTop, TLABEnd Addr
+
+	// The records in [LockBase, LockTop) are the locks that the thread holds, oldest first.
+	LockTop, LockLimit, LockBase Addr
+
+	ID ThreadID
+	// OwnerBits is ID, shifted to where a mark word holds its owner.
+	OwnerBits uint64
+
+	// Object is the java.lang.Thread, and Pending the exception in flight. Both are roots.
+	Object, Pending Ref
+
+	// SP is the newest frame whenever the thread is outside the interpreter's loop and compiled
+	// code. It equals StackBase when there is none.
+	SP, StackLimit, StackBase Addr
+
+	// GoSP, GoBP and GoPC are where generated code comes back to Go.
+	GoSP, GoBP, GoPC Addr
+
+	// Args carries arguments from a caller to its callee's frame. No safepoint lies in between.
+	Args [MaxArgSlots]Slot
+}
+
+// LockRecord is one acquisition of an object's lock. Object is a root.
+type LockRecord struct {
+	Object Ref
+	_      uint32
+	// Displaced is the mark word that a lightweight lock replaced. It is zero in every other record.
+	Displaced uint64
+}
+
+// LockRecordSize is the distance between two records on a lock stack.
+const LockRecordSize = 16
+
+// Locks views the lock stack.
+func (b *Block) Locks() []LockRecord {
+	return SliceAt[LockRecord](b.LockBase, int(b.LockTop-b.LockBase)/LockRecordSize)
+}
+
+// PollRequested reports whether the thread should answer its mailbox or give up its time slice.
+func (b *Block) PollRequested() bool { return b.Guard.Load() == ArmedGuard }
