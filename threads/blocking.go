@@ -1,0 +1,253 @@
+package threads
+
+import (
+	"errors"
+	"time"
+
+	"github.com/weft-jvm/weft/core"
+)
+
+// ErrAbandoned unwinds a thread without running Java handlers. Once a thread has been abandoned, every
+// poll and every blocking call returns it.
+var ErrAbandoned = errors.New("the thread was abandoned")
+
+// event is a set of reasons to wake a thread. Thread.events holds those that have been posted and,
+// above awaitedShift, those that the thread is suspended for. Whoever clears the latter readies it.
+type event uint32
+
+const (
+	permitted   event = 1 << iota // the permit of LockSupport
+	signaled                      // by a monitor or a Condition
+	interrupted                   // only a hint to read the flag
+	timedOut                      // only a hint to read the clock
+	replied                       // to a handshake
+	ioCanceled
+	abandoned // never cleared
+
+	awaitedShift = 16
+	postedMask   = 1<<awaitedShift - 1
+)
+
+func (t *Thread) post(e event) {
+	for {
+		old := event(t.events.Load())
+		updated, wakes := old|e, old>>awaitedShift&e != 0
+		if wakes {
+			updated &= postedMask
+		}
+		// The swap is needed even if nothing changes: it orders the caller's writes before take.
+		if t.events.CompareAndSwap(uint32(old), uint32(updated)) {
+			if wakes {
+				t.registry.ready(t, e == timedOut)
+			}
+			return
+		}
+	}
+}
+
+// take clears the events, and reports whether any had been posted.
+func (t *Thread) take(e event) bool {
+	for {
+		old := t.events.Load()
+		if event(old)&e == 0 {
+			return false
+		}
+		if t.events.CompareAndSwap(old, old&^uint32(e&^abandoned)) {
+			return true
+		}
+	}
+}
+
+// expect declares what the thread is suspended for, unless some of it has been posted already.
+func (t *Thread) expect(e event) bool {
+	for {
+		old := t.events.Load()
+		if event(old)&e != 0 {
+			return false
+		}
+		if t.events.CompareAndSwap(old, old|uint32(e)<<awaitedShift) {
+			return true
+		}
+	}
+}
+
+// suspend is the seam: every wait for another thread or for time ends up here. It returns once one of
+// the events has been posted, and takes them.
+func (t *Thread) suspend(e event) {
+	if t.take(e) {
+		return
+	}
+	r := t.registry
+	t.leave(claimable)
+	r.lock.Lock() // held from expect to release, so that no poster readies a thread that has a token
+	if t.expect(e) {
+		next := r.release(t)
+		r.lock.Unlock()
+		r.resume(next)
+		<-t.wake
+	} else {
+		r.lock.Unlock()
+	}
+	t.enter()
+	t.take(e)
+}
+
+// await suspends the thread until an event or the deadline. It may return early.
+func (t *Thread) await(e event, deadline Deadline) error {
+	if deadline == Never {
+		t.suspend(e | abandoned)
+	} else if left := time.Duration(int64(deadline) - t.registry.clock.Nanos()); left > 0 {
+		t.take(timedOut)
+		if t.timer == nil {
+			t.timer = t.registry.clock.AfterFunc(left, func() { t.post(timedOut) })
+		} else {
+			t.timer.Reset(left)
+		}
+		t.suspend(e | timedOut | abandoned)
+		t.timer.Stop()
+	}
+	return t.checkAbandoned()
+}
+
+func (t *Thread) checkAbandoned() error {
+	if event(t.events.Load())&abandoned == 0 {
+		return nil
+	}
+	t.arm()
+	return ErrAbandoned
+}
+
+// Signal ends the thread's current or next wait for a signal. Any goroutine may call it.
+func (t *Thread) Signal() { t.post(signaled) }
+
+// AwaitSignal blocks until [Thread.Signal]. A signal may be left over from an earlier wait, so callers
+// test their condition in a loop.
+func (t *Thread) AwaitSignal() error { return t.await(signaled, Never) }
+
+// AwaitSignalOrInterrupt is like [Thread.AwaitSignal], but also returns at an interrupt or the deadline.
+func (t *Thread) AwaitSignalOrInterrupt(deadline Deadline) error {
+	return t.await(signaled|interrupted, deadline)
+}
+
+// Park is LockSupport.park: it takes the permit, blocking until there is one, the thread is
+// interrupted or the deadline has passed.
+func (t *Thread) Park(deadline Deadline) error {
+	if t.take(permitted) || t.Interrupted(false) {
+		return t.checkAbandoned()
+	}
+	status := TimedParked
+	if deadline == Never {
+		status = Parked
+	}
+	t.SetStatus(status)
+	err := t.await(permitted, deadline)
+	t.SetStatus(Runnable)
+	return err
+}
+
+// Unpark makes the thread's permit available. Any goroutine may call it.
+func (t *Thread) Unpark() { t.post(permitted) }
+
+// Interrupt ends the thread's sleep, wait or park. If the thread has a peer, the caller has set the
+// field interrupted. Any goroutine may call it.
+func (t *Thread) Interrupt() {
+	t.interrupted.Store(true)
+	t.post(interrupted | permitted)
+}
+
+// Sleep is Thread.sleep. It returns an InterruptedException, and clears the flag, if the thread is
+// interrupted before or during the sleep.
+func (t *Thread) Sleep(d time.Duration) error {
+	deadline := t.registry.After(d)
+	t.SetStatus(Sleeping)
+	defer t.SetStatus(Runnable)
+	for !t.Interrupted(true) {
+		if d <= 0 {
+			return t.Yield()
+		}
+		if t.registry.Expired(deadline) {
+			return nil
+		}
+		if err := t.await(interrupted, deadline); err != nil {
+			return err
+		}
+	}
+	return core.InterruptedException.Errorf("sleep interrupted")
+}
+
+// Blocking runs fn, which waits for I/O or for Go, while the thread has no token and is claimable.
+// fn must not touch the Java heap or the thread's stacks.
+func (t *Thread) Blocking(fn func()) error {
+	if err := t.checkAbandoned(); err != nil {
+		return err
+	}
+	r := t.registry
+	t.leave(claimable)
+	r.lock.Lock()
+	r.outside++
+	next := r.release(t)
+	r.lock.Unlock()
+	r.resume(next)
+
+	fn()
+
+	r.lock.Lock()
+	if r.closed {
+		r.lock.Unlock()
+		select {} // Close has given up on this thread: there is no stack left to unwind
+	}
+	r.outside--
+	granted := r.admit(t, true)
+	r.lock.Unlock()
+	if !granted {
+		<-t.wake
+	}
+	t.enter()
+	return t.checkAbandoned()
+}
+
+// Canceler ends a wait for I/O early, typically by moving its deadline into the past.
+type Canceler interface {
+	// Cancel is called on another goroutine, perhaps just before the wait begins. It must not block.
+	Cancel()
+}
+
+// Cancelable is [Thread.Blocking] for a wait that c can end. It reports whether [Thread.CancelIO] was
+// called during the wait or since the last one; in the second case fn does not run. c is not called
+// after Cancelable has returned.
+func (t *Thread) Cancelable(c Canceler, fn func()) (canceled bool, err error) {
+	t.setCanceler(c)
+	if canceled = t.take(ioCanceled); !canceled {
+		err = t.Blocking(fn)
+	}
+	t.setCanceler(nil)
+	return t.take(ioCanceled) || canceled, err
+}
+
+func (t *Thread) setCanceler(c Canceler) {
+	t.claim.Lock()
+	defer t.claim.Unlock()
+	t.io = c
+}
+
+// CancelIO ends the thread's current or next [Thread.Cancelable] wait. Any goroutine may call it.
+func (t *Thread) CancelIO() {
+	t.claim.Lock()
+	defer t.claim.Unlock()
+	t.post(ioCanceled)
+	if t.io != nil {
+		t.io.Cancel()
+	}
+}
+
+// Abandon makes the thread unwind with [ErrAbandoned]. Any goroutine may call it.
+func (t *Thread) Abandon() {
+	t.post(abandoned)
+	t.CancelIO()
+	r := t.registry
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	if !r.closed && r.byID[t.ID] == t {
+		t.arm()
+	}
+}

@@ -1,0 +1,317 @@
+package threads
+
+import (
+	"cmp"
+	"runtime"
+	"sync"
+	"time"
+
+	"go.uber.org/atomic"
+
+	"github.com/weft-jvm/weft/core"
+)
+
+const (
+	// maxSpareGoroutines bounds the goroutines of ended threads that wait to carry another.
+	maxSpareGoroutines = 256
+	// closeGrace is how long Close waits for threads to come back from I/O that cannot be canceled.
+	closeGrace = 100 * time.Millisecond
+)
+
+// Config describes a [Registry]. The zero value of each field is its default.
+type Config struct {
+	// Cores is the number of threads that run at once; by default, the number of CPUs. GOMAXPROCS
+	// should be two more, so that timers and the netpoller never wait for Go to preempt a thread.
+	Cores int
+	// Clock is by default the system's.
+	Clock Clock
+	// DefaultStackSize is -Xss, by default 1 MB.
+	DefaultStackSize int
+}
+
+// Registry holds the threads of one VM.
+type Registry struct {
+	scheduler
+
+	stacks    stackPool
+	stackSize int
+	peer      Peer
+	atEnd     []func(*Thread)
+
+	world   sync.Mutex // held by whoever stops the world
+	stopper atomic.Pointer[Thread]
+
+	spare      chan *Thread // spare goroutines receive from it
+	spareCount atomic.Int32
+
+	// The scheduler's lock guards the rest.
+	byID               map[core.ThreadID]*Thread
+	oldest, newest     *Thread
+	lastID             core.ThreadID
+	started            int // and not yet ended
+	nonDaemons         int // among those
+	outside            int // among those: inside Blocking
+	thinned            sync.Cond
+	abandoning, closed bool
+}
+
+// NewRegistry returns a registry with no threads.
+func NewRegistry(c Config) *Registry {
+	r := &Registry{
+		stacks:    stackPool{sizes: make(map[int]*stackSupply)},
+		stackSize: cmp.Or(c.DefaultStackSize, defaultStackSize),
+		spare:     make(chan *Thread),
+		byID:      make(map[core.ThreadID]*Thread),
+	}
+	if c.Clock == nil {
+		c.Clock = SystemClock()
+	}
+	if c.Cores <= 0 {
+		c.Cores = runtime.NumCPU()
+	}
+	r.init(c.Cores, c.Clock)
+	r.thinned.L = &r.lock
+	return r
+}
+
+// Clock returns the VM's clock.
+func (r *Registry) Clock() Clock { return r.clock }
+
+// Cores is the number of threads that run at once.
+func (r *Registry) Cores() int { return len(r.tokens) }
+
+// SetPeer connects threads to their Java objects. It is called before a second thread starts.
+func (r *Registry) SetPeer(p Peer) { r.peer = p }
+
+// AtEnd adds a function that each thread calls as it ends, while it is still running. fn must not
+// block or poll. AtEnd is called before a second thread starts.
+func (r *Registry) AtEnd(fn func(*Thread)) { r.atEnd = append(r.atEnd, fn) }
+
+// NewThread registers a thread that is claimable and has yet to start. A stackSize of zero means the
+// default. It fails with an OutOfMemoryError if there is no room for the stack.
+func (r *Registry) NewThread(stackSize int, daemon bool) (*Thread, error) {
+	if stackSize <= 0 {
+		stackSize = r.stackSize
+	}
+	s, err := r.stacks.take(stackSize)
+	if err != nil {
+		return nil, core.OutOfMemoryError.Errorf(
+			"unable to create native thread: possibly out of memory or process/resource limits reached")
+	}
+	t := &Thread{Block: s.newBlock(), registry: r, stack: s, daemon: daemon, wake: make(chan struct{}, 1)}
+
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	r.awaitOpenWorld()
+	if r.abandoning {
+		return nil, ErrAbandoned
+	}
+	r.lastID++
+	t.ID, t.Block.ID, t.OwnerBits = r.lastID, r.lastID, uint64(r.lastID)<<OwnerShift
+	r.byID[t.ID] = t
+	if t.older, r.newest = r.newest, t; t.older == nil {
+		r.oldest = t
+	} else {
+		t.older.newer = t
+	}
+	r.markRecent(t)
+	return t, nil
+}
+
+// Lookup returns the thread with an id, or nil once it has ended.
+func (r *Registry) Lookup(id core.ThreadID) *Thread {
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	return r.byID[id]
+}
+
+// Snapshot returns the live threads, oldest first. Any of them may end at any time.
+func (r *Registry) Snapshot() []*Thread {
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	all := make([]*Thread, 0, len(r.byID))
+	for t := r.oldest; t != nil; t = t.newer {
+		all = append(all, t)
+	}
+	return all
+}
+
+// Start runs body as t on another goroutine, then ends t. It does not write t's java.lang.Thread.
+func (r *Registry) Start(t *Thread, body func()) {
+	if r.begin(t, body) {
+		r.launch(t)
+	}
+}
+
+// Run runs body as t on the calling goroutine, then ends t.
+func (r *Registry) Run(t *Thread, body func()) {
+	r.Attach(t)
+	defer r.Detach(t)
+	body()
+}
+
+// Attach makes the calling goroutine run as t until [Registry.Detach].
+func (r *Registry) Attach(t *Thread) {
+	if !r.begin(t, nil) {
+		<-t.wake
+	}
+	t.enter()
+}
+
+// Detach ends the attached thread t.
+func (r *Registry) Detach(t *Thread) { r.resume(r.end(t)) }
+
+// begin counts t as started, and reports whether it has been granted a token at once.
+func (r *Registry) begin(t *Thread, body func()) bool {
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	r.awaitOpenWorld()
+	if t.started || r.closed {
+		panic("threads: a thread was started twice, or after Close")
+	}
+	t.started, t.body = true, body
+	t.status.Store(uint32(Runnable))
+	r.started++
+	if !t.daemon {
+		r.nonDaemons++
+	}
+	r.markRecent(t) // its creator has given it references
+	return r.admit(t, false)
+}
+
+// launch finds a goroutine for a thread that has been granted its first token.
+func (r *Registry) launch(t *Thread) {
+	select {
+	case r.spare <- t:
+	default:
+		go r.carry(t)
+	}
+}
+
+// carry runs one thread after another. A goroutine whose stack has grown already is cheaper than a
+// new one, and when the token passes to a thread that has yet to start there is no switch at all.
+func (r *Registry) carry(t *Thread) {
+	for t != nil {
+		body := t.body
+		t.body = nil
+		t.enter()
+		body()
+		if t = r.end(t); t == nil || t.body == nil {
+			r.resume(t)
+			t = r.awaitLaunch()
+		}
+	}
+}
+
+func (r *Registry) awaitLaunch() *Thread {
+	defer r.spareCount.Dec()
+	if r.spareCount.Inc() > maxSpareGoroutines {
+		return nil
+	}
+	return <-r.spare
+}
+
+// end retires the running thread t, and returns the next holder of its token for the caller to resume.
+func (r *Registry) end(t *Thread) *Thread {
+	for _, fn := range r.atEnd {
+		fn(t)
+	}
+	t.leave(ended)
+	t.status.Store(uint32(Terminated))
+
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	r.unregister(t)
+	r.stacks.free(t.stack)
+	r.started--
+	if !t.daemon {
+		r.nonDaemons--
+	}
+	if r.abandoning || !t.daemon && r.nonDaemons <= 1 {
+		r.thinned.Broadcast()
+	}
+	return r.release(t)
+}
+
+func (r *Registry) unregister(t *Thread) {
+	delete(r.byID, t.ID)
+	r.unmarkRecent(t)
+	if t.older == nil {
+		r.oldest = t.newer
+	} else {
+		t.older.newer = t.newer
+	}
+	if t.newer == nil {
+		r.newest = t.older
+	} else {
+		t.newer.older = t.older
+	}
+	t.older, t.newer = nil, nil
+}
+
+// AwaitNonDaemons blocks until every started thread but self is a daemon. self may be nil.
+func (r *Registry) AwaitNonDaemons(self *Thread) error {
+	attached, allowed := self.isRunning(), 0
+	if attached && !self.daemon {
+		allowed = 1
+	}
+	var err error
+	wait := func() {
+		r.lock.Lock()
+		defer r.lock.Unlock()
+		for r.nonDaemons > allowed && !r.abandoning {
+			r.thinned.Wait()
+		}
+		if r.abandoning {
+			err = ErrAbandoned
+		}
+	}
+	if attached {
+		blockingErr := self.Blocking(wait)
+		return cmp.Or(blockingErr, err)
+	}
+	wait()
+	return err
+}
+
+// AbandonAll abandons every thread and refuses new ones. It does not wait, so a thread may call it.
+func (r *Registry) AbandonAll() {
+	r.lock.Lock()
+	r.abandoning = true
+	r.thinned.Broadcast()
+	r.lock.Unlock()
+	for _, t := range r.Snapshot() {
+		t.Abandon()
+	}
+}
+
+// Close abandons every thread, waits for them to unwind and frees the stacks. The caller is not one of
+// them. A thread that stays in a call that cannot be canceled, such as a read of standard input, is
+// left behind and never runs again.
+func (r *Registry) Close() {
+	r.AbandonAll()
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	for patient := true; r.started > 0 && (patient || r.started > r.outside); {
+		patient = r.awaitThinning()
+	}
+	if !r.closed {
+		r.closed = true
+		close(r.spare)
+		r.stacks.close()
+	}
+}
+
+// awaitThinning waits for a thread to end, and reports whether one did within closeGrace. The time is
+// the system's, because that is what a system call takes.
+func (r *Registry) awaitThinning() bool {
+	before := r.started
+	alarm := time.AfterFunc(closeGrace, func() {
+		r.lock.Lock()
+		defer r.lock.Unlock()
+		r.thinned.Broadcast()
+	})
+	defer alarm.Stop()
+	r.thinned.Wait()
+	return r.started < before
+}

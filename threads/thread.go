@@ -1,0 +1,123 @@
+package threads
+
+import (
+	"sync"
+
+	"go.uber.org/atomic"
+
+	"github.com/weft-jvm/weft/core"
+)
+
+// OwnerShift is how far [core.Block.OwnerBits] has the thread's id shifted.
+const OwnerShift = 10
+
+// Thread is a Java thread. Its methods are for the thread itself unless they say otherwise.
+//
+// The block passes to another thread when this one ends. The rest stays valid, so that it is always
+// safe to wake a thread or to ask for its id or status.
+type Thread struct {
+	*core.Block
+	ID core.ThreadID
+
+	// HashState is the state of the thread's generator of identity hashes.
+	HashState uint64
+	// Awaited is the object whose monitor the thread is entering or waiting on. It is a root.
+	Awaited core.Ref
+
+	registry *Registry
+	stack    stack
+	daemon   bool
+
+	status      atomic.Uint32
+	interrupted atomic.Bool // stands in for the Java field while there is no peer
+
+	handles    []*core.Ref
+	handlesTop HandleMark
+
+	state   atomic.Uint32
+	claim   sync.Mutex // held by a claimer; also guards mailbox and io
+	mailbox *message
+	io      Canceler
+
+	events atomic.Uint32
+	timer  Timer
+	wake   chan struct{} // tells the thread that it holds a token
+
+	// The owner of the Queue guards these.
+	queue        *Queue
+	ahead, after *Thread
+
+	// The scheduler's lock guards the rest.
+	body         func() // set from Start until the thread has a goroutine
+	token        *token
+	nextReady    *Thread
+	older, newer *Thread
+	recentAt     int32 // one more than the index in scheduler.recent, or zero
+	settled      bool
+	started      bool
+}
+
+// Registry returns the registry that made the thread.
+func (t *Thread) Registry() *Registry { return t.registry }
+
+// IsDaemon reports whether the VM may end while the thread lives.
+func (t *Thread) IsDaemon() bool { return t.daemon }
+
+// SetStackLimit moves StackLimit, and Guard unless it is armed. While the limit lies inside the
+// reserve, the spare lock records are open too.
+func (t *Thread) SetStackLimit(limit core.Addr) {
+	t.Guard.CompareAndSwap(uint64(t.StackLimit), uint64(limit))
+	t.StackLimit, t.LockLimit = limit, t.stack.lockLimit()
+	if limit < t.stack.limit() {
+		t.LockLimit = t.stack.end()
+	}
+}
+
+// HandleMark is the number of local handles that a thread had at some moment.
+type HandleMark int
+
+// NewHandle keeps r up to date until the thread releases the handle.
+func (t *Thread) NewHandle(r core.Ref) core.Handle {
+	if int(t.handlesTop) == len(t.handles) {
+		t.addHandles()
+	}
+	place := t.handles[t.handlesTop]
+	t.handlesTop++
+	*place = r
+	return core.HandleAt(place)
+}
+
+// addHandles doubles the number of places. The old ones stay where they are.
+func (t *Thread) addHandles() {
+	const fewest = 4
+	places := make([]core.Ref, max(fewest, len(t.handles)))
+	t.handles = append(make([]*core.Ref, 0, len(t.handles)+len(places)), t.handles...)
+	for i := range places {
+		t.handles = append(t.handles, &places[i])
+	}
+}
+
+// HandleMark returns the mark at which [Thread.ReleaseHandles] drops every handle made from now on.
+func (t *Thread) HandleMark() HandleMark { return t.handlesTop }
+
+// ReleaseHandles drops the handles that were made since the mark.
+func (t *Thread) ReleaseHandles(mark HandleMark) { t.handlesTop = mark }
+
+// VisitRoots visits the references other than null that a stopped thread holds outside its frames.
+func (t *Thread) VisitRoots(visit func(*core.Ref)) {
+	visitLive := func(place *core.Ref) {
+		if *place != core.Null {
+			visit(place)
+		}
+	}
+	visitLive(&t.Object)
+	visitLive(&t.Pending)
+	visitLive(&t.Awaited)
+	for _, place := range t.handles[:t.handlesTop] {
+		visitLive(place)
+	}
+	locks := t.Locks()
+	for i := range locks {
+		visitLive(&locks[i].Object)
+	}
+}
