@@ -74,6 +74,9 @@ const (
 	HasFinalizer             // its finalize method does something
 	Cloneable
 	TrustedFinals // final instance fields never change: records, hidden classes, java.lang.invoke
+	MagicAccessor // code that reflection generated, exempt from access checks
+	RecordClass
+	DeclaresDefaults // an interface with an instance method that is not abstract
 )
 
 // DisplaySize is the depth of the hierarchy down to which a subtype test is one comparison.

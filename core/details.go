@@ -1,12 +1,96 @@
 package core
 
+import "sync/atomic"
+
 // ClassDetails is what only the loader and reflection read of a class.
 type ClassDetails struct {
-	MajorVersion uint16
+	MajorVersion, MinorVersion uint16
+	// This is the pool entry by which the class names itself.
+	This PoolIndex
+	// ItableSize is the number of an interface's methods that have a place in an itable.
+	ItableSize uint16
+	// FieldsEnd is where the last instance field ends, and Gaps the holes before it that a subclass may fill.
+	FieldsEnd uint32
+	Gaps      Array[Gap]
+
+	// Attributes is the class's attribute table, as the class file has it. Arrays and primitives have none.
+	Attributes Offset
+	// Bootstraps locates the entries of the BootstrapMethods attribute, once one has been needed.
+	Bootstraps Ptr[Array[Offset]]
+
+	// Package is the run-time package; an array class has its element's, and a primitive type java.lang.
+	Package  Ptr[Package]
+	NestHost Ptr[Class] // nil until it is first needed
+	// Previous chains all the classes of a VM, newest first.
+	Previous Ptr[Class]
+
+	// Implementor is the id of the only concrete class at or below this one: zero while there is none, and
+	// ManyImplementors once there are several.
+	Implementor atomic.Uint32
+	// InitFailure holds the cause of the errors that later uses of an Erroneous class throw.
+	InitFailure Root
 }
 
+// ManyImplementors is a value of [ClassDetails.Implementor] that is no class's id.
+const ManyImplementors = 1
+
+// Gap is a run of unused bytes in an instance.
+type Gap struct{ Start, End uint32 }
+
 // FieldDetails is what only the loader and reflection read of a field.
-type FieldDetails struct{}
+type FieldDetails struct {
+	// ConstantValue is the pool entry with a static field's first value, or zero.
+	ConstantValue PoolIndex
+	// Attributes is the field's attribute table, as the class file has it. Injected fields have none.
+	Attributes Offset
+}
 
 // MethodDetails is what only the loader, reflection and stack traces read of a method.
-type MethodDetails struct{}
+type MethodDetails struct {
+	// Attributes is the method's attribute table, as the class file has it. Stand-ins and linkers have none.
+	Attributes Offset
+	// OverrideAnnounced is set once the compiler has acted on [Method.Overridden].
+	OverrideAnnounced atomic.Bool
+}
+
+// ClassLoader is the record of a java.lang.ClassLoader, or of the boot loader.
+type ClassLoader struct {
+	Object  Root        // zero for the boot loader
+	Title   Ptr[Symbol] // as messages name it, such as 'app'
+	Unnamed Module
+}
+
+// IsBoot reports whether this is the boot loader.
+func (l *ClassLoader) IsBoot() bool { return l.Object == 0 }
+
+// Module is the record of a java.lang.Module.
+type Module struct {
+	Name, Version, Location Ptr[Symbol] // each may be nil; only an unnamed module has no name
+	Loader                  Ptr[ClassLoader]
+	// Object holds null until the class library has defined the module.
+	Object Root
+	// Open modules export every package.
+	Open, ReadsAllUnnamed atomic.Bool
+}
+
+// IsNamed reports whether the module is not a loader's unnamed one.
+func (m *Module) IsNamed() bool { return m.Name.Get() != nil }
+
+// Package is the record of a run-time package: one name in one loader.
+type Package struct {
+	Name   Ptr[Symbol] // in internal form
+	Module Ptr[Module]
+	// Previous chains the packages of the boot loader that have classes, newest first.
+	Previous Ptr[Package]
+
+	HasClasses, ExportedToAll, ExportedToAllUnnamed atomic.Bool
+}
+
+// Module returns the module that a class belongs to.
+func (c *Class) Module() *Module { return c.Package.Get().Module.Get() }
+
+// Loader returns a class's defining loader.
+func (c *Class) Loader() *ClassLoader { return c.Module().Loader.Get() }
+
+// String names the class as Class.getName does.
+func (c *Class) String() string { return DottedName(c.Name.Get().String()) }

@@ -53,3 +53,27 @@ func (c *Class) NameAndTypeAt(i PoolIndex) (name, descriptor *Symbol) {
 	pair := &pool[pool[i].Second]
 	return c.Utf8(pair.First), c.Utf8(pair.Second)
 }
+
+// IsLoadable reports whether ldc or a bootstrap method can take an entry with this tag.
+func (t Tag) IsLoadable() bool {
+	return t >= TagInteger && t <= TagString || t >= TagMethodHandle && t <= TagDynamic
+}
+
+// RefKind is the behaviour of a method handle, and the First operand of a MethodHandle entry.
+type RefKind uint8
+
+// The kinds of JVMS 5.4.3.5.
+const (
+	RefGetField RefKind = iota + 1
+	RefGetStatic
+	RefPutField
+	RefPutStatic
+	RefInvokeVirtual
+	RefInvokeStatic
+	RefInvokeSpecial
+	RefNewInvokeSpecial
+	RefInvokeInterface
+)
+
+// IsField reports whether the handle reads or writes a field.
+func (k RefKind) IsField() bool { return k <= RefPutStatic }

@@ -6,10 +6,25 @@ import "strings"
 type Symbol struct {
 	Hash uint32
 	Len  uint32
+	Next Offset // in its bucket of the symbol table
 }
 
 // String views the bytes without copying them. The string dies with the VM's memory.
 func (s *Symbol) String() string { return stringAt(AddrOf(s)+Addr(SizeOf[Symbol]()), int(s.Len)) }
 
+// The names of the methods that the VM treats specially.
+const (
+	ConstructorName = "<init>"
+	InitializerName = "<clinit>"
+)
+
+// HiddenMark starts the suffix that makes a hidden class's name unique. No other internal name has a dot.
+const HiddenMark = ".0x"
+
 // DottedName turns an internal class name into the form that Java programs see.
-func DottedName(internal string) string { return strings.ReplaceAll(internal, "/", ".") }
+func DottedName(internal string) string {
+	if name, suffix, hidden := strings.Cut(internal, HiddenMark); hidden {
+		return strings.ReplaceAll(name, "/", ".") + "/0x" + suffix
+	}
+	return strings.ReplaceAll(internal, "/", ".")
+}
