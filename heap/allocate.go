@@ -1,0 +1,148 @@
+package heap
+
+import (
+	"github.com/weft-jvm/weft/core"
+	"github.com/weft-jvm/weft/threads"
+)
+
+// A thread's first allocation buffer after a collection is tiny, and each next one twice the last,
+// so that at most half of what it claims is wasted. The largest is still in the cache when the
+// thread fills what it has just zeroed. A buffer keeps its size in a last word, at TLABEnd.
+const (
+	smallestTLAB = 512
+	largestTLAB  = 32 * kb
+	tlabTrailer  = 8
+	// largestInTLAB bounds what is lost when an object does not fit the rest of a buffer.
+	largestInTLAB = largestTLAB / 8
+)
+
+// NewObject allocates a zeroed instance of c.
+func (h *Heap) NewObject(t *threads.Thread, c *core.Class) (core.Ref, error) {
+	return h.allocate(t, c, int(c.InstanceSize), 0)
+}
+
+// NewArray allocates a zeroed array of class c.
+func (h *Heap) NewArray(t *threads.Thread, c *core.Class, n int32) (core.Ref, error) {
+	switch {
+	case n < 0:
+		return core.Null, core.NegativeArraySizeException.Errorf("%d", n)
+	case n > MaxArrayLength:
+		return core.Null, core.OutOfMemoryError.Errorf("Requested array size exceeds VM limit")
+	}
+	return h.allocate(t, c, ArraySize(elementKind(c), n), n)
+}
+
+// NewSized allocates a mirror. Before its next safepoint the caller stores, at
+// core.MirroredClassOffset, the id of a class whose MirrorSize is bytes.
+func (h *Heap) NewSized(t *threads.Thread, c *core.Class, bytes int) (core.Ref, error) {
+	return h.allocate(t, c, core.AlignUp(bytes, core.ObjectAlignment), 0)
+}
+
+// Clone makes a shallow copy, with a lock and an identity of its own. The caller has checked that
+// the class is cloneable.
+func (h *Heap) Clone(t *threads.Thread, original core.Handle) (core.Ref, error) {
+	c := h.ClassOf(original.Ref())
+	size := sizeOf(h.Memory, original.Ref(), c)
+	clone, err := h.allocate(t, c, size, 0)
+	if err != nil {
+		return core.Null, err
+	}
+	copy(wordsAt(h.Memory, clone, words(size))[1:], wordsAt(h.Memory, original.Ref(), words(size))[1:])
+	if !h.isYoung(clone) && hasRefs(c) {
+		MarkCards(h.Memory, h.Object(clone), size)
+	}
+	publish()
+	return clone, nil
+}
+
+func (h *Heap) allocate(t *threads.Thread, c *core.Class, size int, length int32) (core.Ref, error) {
+	object := t.TLABTop
+	if end := object + core.Addr(size); end <= t.TLABEnd {
+		t.TLABTop = end
+	} else {
+		r, err := h.claimOrCollect(t, size)
+		if err != nil {
+			return core.Null, err
+		}
+		object = h.Object(r)
+	}
+	*core.At[uint64](object + core.MarkOffset) = c.Prototype.Load()
+	*core.At[core.ClassID](object + core.ClassOffset) = c.ID()
+	*core.At[int32](object + core.LengthOffset) = length
+	publish()
+	return h.Ref(object), nil
+}
+
+// claimOrCollect returns size zeroed bytes. Other threads may take the room that a collection
+// makes, so it tries until one finds the heap full.
+func (h *Heap) claimOrCollect(t *threads.Thread, size int) (core.Ref, error) {
+	if err := h.collectIfDue(t); err != nil {
+		return core.Null, err
+	}
+	for {
+		if r := h.claim(t, size); r != core.Null {
+			return r, nil
+		}
+		if err := h.makeRoom(t, size); err != nil {
+			return core.Null, err
+		}
+	}
+}
+
+func (h *Heap) claim(t *threads.Thread, size int) core.Ref {
+	var r core.Ref
+	switch {
+	case h.sizing.isLarge(size):
+	case size > largestInTLAB || h.config.CollectEvery > 0:
+		r, _ = h.claimEden(size, size)
+	default:
+		r = h.refill(t, size)
+	}
+	if r == core.Null && (h.sizing.isLarge(size) || !h.canCollect()) {
+		return h.claimOld(size)
+	}
+	return r
+}
+
+// claimEden takes whole cache lines where it can, so that threads share none.
+func (h *Heap) claimEden(least, want int) (core.Ref, int) {
+	r, n := h.eden.claim(words(least), words(core.AlignUp(want, cacheLine)))
+	h.eden.zero(h.Memory, r, n)
+	return r, bytesIn(n)
+}
+
+// refill gives t a new buffer and returns its first size bytes.
+func (h *Heap) refill(t *threads.Thread, size int) core.Ref {
+	want := smallestTLAB
+	if t.TLABEnd != 0 {
+		want = min(2**core.At[int](t.TLABEnd), largestTLAB, h.sizing.young/64)
+	}
+	r, got := h.claimEden(size+tlabTrailer, max(want, size+tlabTrailer))
+	if r != core.Null {
+		t.TLABTop, t.TLABEnd = h.Object(r)+core.Addr(size), h.Object(r)+core.Addr(got-tlabTrailer)
+		*core.At[int](t.TLABEnd) = got
+	}
+	return r
+}
+
+func (h *Heap) claimOld(size int) (r core.Ref) {
+	h.oldLock.Lock()
+	if h.admitToOld(size) {
+		r = h.old.claim(words(size))
+	}
+	h.oldLock.Unlock()
+	if r != core.Null {
+		h.old.zero(h.Memory, r, words(size))
+	}
+	return r
+}
+
+// admitToOld reports whether old space may grow by size, and shrinks eden if that takes it.
+func (h *Heap) admitToOld(size int) bool {
+	grown := h.old.used() + size
+	if grown > h.config.MaxSize || grown > h.sizing.oldLimit && h.canCollect() {
+		return false
+	}
+	excess := grown + h.survivors.used() + h.eden.size() - h.config.MaxSize
+	return excess <= 0 || h.eden.shrink(words(core.AlignUp(excess, core.ObjectAlignment)))
+}

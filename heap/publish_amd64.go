@@ -1,0 +1,4 @@
+package heap
+
+// publish has nothing to do where stores become visible in program order.
+func publish() {}
