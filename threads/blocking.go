@@ -96,7 +96,8 @@ func (t *Thread) suspend(e event) {
 func (t *Thread) await(e event, deadline Deadline) error {
 	if deadline == Never {
 		t.suspend(e | abandoned)
-	} else if left := time.Duration(int64(deadline) - t.registry.clock.Nanos()); left > 0 {
+	} else if now := Deadline(t.registry.clock.Nanos()); deadline > now {
+		left := time.Duration(deadline - now)
 		t.take(timedOut)
 		if t.timer == nil {
 			t.timer = t.registry.clock.AfterFunc(left, func() { t.post(timedOut) })
@@ -218,10 +219,10 @@ type Canceler interface {
 func (t *Thread) Cancelable(c Canceler, fn func()) (canceled bool, err error) {
 	t.setCanceler(c)
 	if canceled = t.take(ioCanceled); !canceled {
-		err = t.Blocking(fn)
+		_ = t.Blocking(fn) // its one failure is reported below
 	}
 	t.setCanceler(nil)
-	return t.take(ioCanceled) || canceled, err
+	return t.take(ioCanceled) || canceled, t.checkAbandoned()
 }
 
 func (t *Thread) setCanceler(c Canceler) {
