@@ -1,0 +1,142 @@
+package monitor
+
+// The fast paths, as generated code and TryEnter and TryExit perform them. A fast path succeeds or
+// declines; it never blocks, and no safepoint lies inside one. "slow" means Enter or Exit, with nothing
+// changed. Every step that is left out of an implementation may be replaced by "slow".
+//
+// Enter, of an object that is not null:
+//
+//	if t.LockTop >= t.LockLimit: slow
+//	mark = obj.mark; mine = class.BiasPattern | t.OwnerBits; diff = (mark ^ mine) &^ age bits
+//	if diff == 0: push {obj, 0}                                     biased to this thread
+//	if diff&0b111 == 0:                                             biased, and the class still biases
+//	    if mark has an owner and diff has no epoch bit: slow
+//	    CAS(obj.mark, mark, mine | mark's age) or slow; push {obj, 0}
+//	if mark&0b111 == 0b001:                                         unlocked; with HeavyMonitors, slow
+//	    CAS(obj.mark, mark, t.OwnerBits) or slow; push {obj, mark}
+//	if mark == t.OwnerBits: push {obj, 0}                           lightweight, recursive
+//	if mark&0b11 == 0b10:                                           inflated
+//	    monitor = origin + core.MonitorsStart + (mark>>IndexShift)<<RecordShift
+//	    if monitor.Owner == t.OwnerBits: push {obj, 0}
+//	    else: CAS(monitor.Owner, 0, t.OwnerBits) or slow; push {obj, OwnsMonitor}
+//	otherwise slow
+//
+// Exit. Only the record decides, so a biased or recursive exit does not read the mark word:
+//
+//	if t.LockTop == t.LockBase or top.Object != obj: slow
+//	if top.Displaced == 0: pop                                      biased, or recursive in any state
+//	if top.Displaced == OwnsMonitor:
+//	    pop; XCHG(monitor.Owner, 0); if monitor.NeedsWake != 0: WakeSuccessor(obj)
+//	otherwise CAS(obj.mark, t.OwnerBits, top.Displaced) or slow; pop
+//
+// The exchange is a full fence. Its partner is the store to NeedsWake by a thread that is about to
+// block, which then tries Owner once more: one of the two sees the other.
+//
+// Revocation and inflation rewrite the Displaced word of a stopped thread's records, so it must be
+// read afresh after every safepoint.
+
+import (
+	"sync/atomic"
+
+	"github.com/weft-jvm/weft/core"
+	"github.com/weft-jvm/weft/heap"
+	"github.com/weft-jvm/weft/threads"
+)
+
+// Record holds the words of an inflated monitor that lie outside Go's heap. It fills a cache line.
+type Record struct {
+	// Owner is the OwnerBits of the thread that holds the monitor, or zero.
+	Owner atomic.Uint64
+	// NeedsWake is not zero while threads are blocked on entry and none has been woken to try again.
+	NeedsWake atomic.Uint32
+	// Object is whose monitor this is. It is weak.
+	Object core.Ref
+	// Displaced is the object's unlocked mark, or zero while that is still in Owner's lock record.
+	Displaced atomic.Uint64
+
+	spin spinHistory
+	_    [24]byte
+}
+
+// The layout that generated code relies on.
+const (
+	// IndexShift is where an inflated mark holds its monitor's index.
+	IndexShift = heap.MonitorShift
+	// RecordShift is the base-two logarithm of the size of a Record.
+	RecordShift = 6
+	// OwnerOffset and NeedsWakeOffset locate a Record's 64-bit Owner and 32-bit NeedsWake.
+	OwnerOffset     = 0
+	NeedsWakeOffset = 8
+
+	// OwnsMonitor is the Displaced word of the outermost acquisition of an inflated monitor. It is
+	// even, and every mark that can be displaced is odd.
+	OwnsMonitor = 0b10
+	// NoBias is the BiasPattern of a class that does not bias. No mark has these low bits outside a
+	// collection.
+	NoBias = 0b111
+)
+
+// TryEnter locks obj if that takes no waiting and no other thread's help.
+func (m *Monitors) TryEnter(t *threads.Thread, obj core.Ref) bool {
+	if t.LockTop >= t.LockLimit {
+		return false
+	}
+	var displaced uint64
+	switch mark := m.mark(obj); mark.State() {
+	case heap.Biased:
+		pattern := heap.Mark(m.memory.ClassOf(obj).BiasPattern.Load())
+		mine := pattern | heap.Mark(t.OwnerBits) | mark&heap.AgeMask
+		if mark != mine && (!isBiasFree(mark, pattern) || !m.replaceMark(obj, mark, mine)) {
+			return false
+		}
+	case heap.Unlocked:
+		if m.config.HeavyMonitors || !m.replaceMark(obj, mark, heap.LightMark(t.ID)) {
+			return false
+		}
+		displaced = uint64(mark)
+	case heap.Light:
+		if mark != heap.LightMark(t.ID) {
+			return false
+		}
+	default:
+		if record := m.table.record(mark); record.Owner.Load() != t.OwnerBits {
+			if !record.tryAcquire(t) {
+				return false
+			}
+			displaced = OwnsMonitor
+		}
+	}
+	push(t, obj, displaced)
+	return true
+}
+
+// TryExit unlocks obj if its record is the newest on the lock stack.
+func (m *Monitors) TryExit(t *threads.Thread, obj core.Ref) bool {
+	top := core.At[core.LockRecord](t.LockTop - core.LockRecordSize)
+	if t.LockTop == t.LockBase || top.Object != obj {
+		return false
+	}
+	t.LockTop -= core.LockRecordSize
+	if top.Displaced != 0 {
+		m.unlock(t, obj, top.Displaced)
+	}
+	return true
+}
+
+// WakeSuccessor finishes an exit from obj's monitor that found NeedsWake set. It neither blocks nor polls.
+func (m *Monitors) WakeSuccessor(obj core.Ref) {
+	if mark := m.mark(obj); mark.State() == heap.Inflated {
+		m.table.at(mark).wakeSuccessor()
+	}
+}
+
+func push(t *threads.Thread, obj core.Ref, displaced uint64) {
+	*core.At[core.LockRecord](t.LockTop) = core.LockRecord{Object: obj, Displaced: displaced}
+	t.LockTop += core.LockRecordSize
+}
+
+func (r *Record) tryAcquire(t *threads.Thread) bool {
+	return r.Owner.Load() == 0 && r.Owner.CompareAndSwap(0, t.OwnerBits)
+}
+
+func (r *Record) ownerID() core.ThreadID { return core.ThreadID(r.Owner.Load() >> threads.OwnerShift) }

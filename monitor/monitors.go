@@ -1,0 +1,177 @@
+package monitor
+
+import (
+	"cmp"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/weft-jvm/weft/core"
+	"github.com/weft-jvm/weft/heap"
+	"github.com/weft-jvm/weft/threads"
+)
+
+// Config selects the locking strategies. The zero value of each field is its default.
+type Config struct {
+	// NoBiasing is -XX:-UseBiasedLocking.
+	NoBiasing bool
+	// HeavyMonitors is -XX:+UseHeavyMonitors: every lock is inflated. It implies NoBiasing.
+	HeavyMonitors bool
+	// NoSpinning makes a thread that finds a monitor taken block at once.
+	NoSpinning bool
+
+	// A class is rebiased in bulk at its BulkRebiasThreshold-th revocation (by default 20) and loses
+	// biasing at its BulkRevokeThreshold-th (40), unless BiasDecayTime (25 s) has passed in between.
+	BulkRebiasThreshold, BulkRevokeThreshold int
+	BiasDecayTime                            time.Duration
+}
+
+// Monitors is the locking subsystem of one VM. The thread passed to a method is the running caller,
+// and the object is not null.
+type Monitors struct {
+	memory   core.Memory
+	registry *threads.Registry
+	config   Config
+	table    table
+}
+
+// New returns the locking subsystem for a heap and its threads.
+func New(h *heap.Heap, r *threads.Registry, c Config) *Monitors {
+	c.NoBiasing = c.NoBiasing || c.HeavyMonitors
+	c.NoSpinning = c.NoSpinning || r.Cores() == 1
+	c.BulkRebiasThreshold = cmp.Or(c.BulkRebiasThreshold, 20)
+	c.BulkRevokeThreshold = cmp.Or(c.BulkRevokeThreshold, 40)
+	c.BiasDecayTime = cmp.Or(c.BiasDecayTime, 25*time.Second)
+	m := &Monitors{memory: h.Memory, registry: r, config: c}
+	m.table.init(h.Memory)
+	h.AddWeakTable(&m.table)
+	r.AtEnd(m.exitAll)
+	return m
+}
+
+// Config returns the configuration in force, with its defaults filled in.
+func (m *Monitors) Config() Config { return m.config }
+
+func (m *Monitors) word(obj core.Ref) *atomic.Uint64 { return heap.MarkOf(m.memory, obj) }
+
+func (m *Monitors) mark(obj core.Ref) heap.Mark { return heap.Mark(m.word(obj).Load()) }
+
+func (m *Monitors) replaceMark(obj core.Ref, old, updated heap.Mark) bool {
+	return m.word(obj).CompareAndSwap(uint64(old), uint64(updated))
+}
+
+// Enter locks obj and pushes a lock record. It may block, so obj may move.
+func (m *Monitors) Enter(t *threads.Thread, obj core.Ref) error {
+	if m.TryEnter(t, obj) {
+		return nil
+	}
+	if t.LockTop >= t.LockLimit {
+		return core.StackOverflowError.New()
+	}
+	t.Awaited = obj
+	err := m.enterAwaited(t)
+	t.Awaited = core.Null
+	return err
+}
+
+func (m *Monitors) enterAwaited(t *threads.Thread) error {
+	for !m.TryEnter(t, t.Awaited) {
+		switch mark := m.mark(t.Awaited); mark.State() {
+		case heap.Biased:
+			m.revoke(t, core.HandleAt(&t.Awaited))
+		case heap.Inflated:
+			if err := m.contend(t, m.table.at(mark)); err != nil {
+				return err
+			}
+			push(t, t.Awaited, OwnsMonitor)
+			return nil
+		default:
+			if mark.State() == heap.Unlocked && !m.config.HeavyMonitors {
+				continue
+			}
+			if err := m.inflate(t, core.HandleAt(&t.Awaited)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Exit undoes t's newest acquisition of obj, wherever its record lies. It neither blocks nor polls.
+func (m *Monitors) Exit(t *threads.Thread, obj core.Ref) error {
+	locks := t.Locks()
+	i := newestRecord(locks, obj)
+	if i < 0 {
+		return errNotOwner()
+	}
+	displaced := locks[i].Displaced
+	copy(locks[i:], locks[i+1:])
+	t.LockTop -= core.LockRecordSize
+	if displaced != 0 {
+		m.unlock(t, obj, displaced)
+	}
+	return nil
+}
+
+// unlock ends t's outermost acquisition of obj, whose record held displaced.
+func (m *Monitors) unlock(t *threads.Thread, obj core.Ref, displaced uint64) {
+	if displaced != OwnsMonitor && m.word(obj).CompareAndSwap(t.OwnerBits, displaced) {
+		return
+	}
+	mon := m.table.at(m.mark(obj))
+	if displaced != OwnsMonitor {
+		mon.Displaced.Store(displaced)
+	}
+	// A thread that was abandoned in wait has its records, but not the monitor.
+	if mon.Owner.CompareAndSwap(t.OwnerBits, 0) && mon.NeedsWake.Load() != 0 {
+		mon.wakeSuccessor()
+	}
+}
+
+// exitAll releases what an abandoned thread still holds as it ends.
+func (m *Monitors) exitAll(t *threads.Thread) {
+	for _, record := range slices.Backward(t.Locks()) {
+		if record.Displaced != 0 {
+			m.unlock(t, record.Object, record.Displaced)
+		}
+	}
+	t.LockTop = t.LockBase
+}
+
+// Holds reports whether t has locked obj.
+func (m *Monitors) Holds(t *threads.Thread, obj core.Ref) bool {
+	switch mark := m.mark(obj); mark.State() {
+	case heap.Biased:
+		return mark.Owner() == t.ID && newestRecord(t.Locks(), obj) >= 0
+	case heap.Light:
+		return mark.Owner() == t.ID
+	case heap.Inflated:
+		return m.table.at(mark).Owner.Load() == t.OwnerBits
+	default:
+		return false
+	}
+}
+
+// newestRecord returns the index of obj's last record, or -1.
+func newestRecord(locks []core.LockRecord, obj core.Ref) int {
+	i := len(locks) - 1
+	for i >= 0 && locks[i].Object != obj {
+		i--
+	}
+	return i
+}
+
+// outermostRecord returns the oldest record for obj of a thread that is the caller or stopped, or nil.
+func outermostRecord(t *threads.Thread, obj core.Ref) *core.LockRecord {
+	locks := t.Locks()
+	for i := range locks {
+		if locks[i].Object == obj {
+			return &locks[i]
+		}
+	}
+	return nil
+}
+
+func errNotOwner() error {
+	return core.IllegalMonitorStateException.Errorf("current thread is not owner")
+}

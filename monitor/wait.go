@@ -1,0 +1,109 @@
+package monitor
+
+import (
+	"math"
+	"time"
+
+	"github.com/weft-jvm/weft/core"
+	"github.com/weft-jvm/weft/heap"
+	"github.com/weft-jvm/weft/threads"
+)
+
+// Wait is Object.wait; a timeout of zero means none. It never wakes spuriously. A thread that is both
+// notified and interrupted returns normally with its flag set, so that no notification is lost.
+//
+// The thread's lock records stay where they are meanwhile, which is all that restoring the depth of
+// recursion takes.
+func (m *Monitors) Wait(t *threads.Thread, obj core.Ref, timeout time.Duration) error {
+	switch {
+	case timeout < 0:
+		return core.IllegalArgumentException.Errorf("timeout value is negative")
+	case !m.Holds(t, obj):
+		return errNotOwner()
+	case t.Interrupted(true):
+		return core.InterruptedException.New()
+	}
+	t.Awaited = obj
+	err := m.waitOnAwaited(t, timeout)
+	t.Awaited = core.Null
+	return err
+}
+
+func (m *Monitors) waitOnAwaited(t *threads.Thread, timeout time.Duration) error {
+	mon, err := m.inflateHeld(t, core.HandleAt(&t.Awaited))
+	if err != nil {
+		return err
+	}
+	deadline, status := threads.Never, threads.Waiting
+	if timeout > 0 {
+		deadline, status = m.registry.After(timeout), threads.TimedWaiting
+	}
+	t.SetStatus(status)
+	mon.lock.Lock()
+	mon.waiters.Push(t)
+	mon.Owner.Store(0)
+	mon.unlockAndWake()
+
+	for {
+		err := t.AwaitSignalOrInterrupt(deadline)
+		mon.lock.Lock()
+		switch {
+		case err != nil:
+			mon.giveUp(t)
+			t.SetStatus(threads.Runnable)
+			return err
+		case !mon.waiters.Contains(t):
+			return m.awaitEntry(t, mon)
+		case t.Interrupted(false) || m.registry.Expired(deadline):
+			mon.waiters.Remove(t)
+			mon.entry.Push(t)
+			if err := m.awaitEntry(t, mon); err != nil || !t.Interrupted(true) {
+				return err
+			}
+			return core.InterruptedException.New()
+		}
+		mon.lock.Unlock()
+	}
+}
+
+// inflateHeld returns the monitor, with its displaced mark, of an object that t has locked. Since the
+// lock is t's own, that takes no handshake.
+func (m *Monitors) inflateHeld(t *threads.Thread, obj core.Handle) (*monitor, error) {
+	m.unbias(t, obj.Ref())
+	for m.mark(obj.Ref()).State() != heap.Inflated {
+		if err := m.inflate(t, obj); err != nil {
+			return nil, err
+		}
+	}
+	m.deposit(t, obj.Ref())
+	return m.table.at(m.mark(obj.Ref())), nil
+}
+
+// Notify is Object.notify. It picks the thread that has waited longest, and neither blocks nor polls.
+func (m *Monitors) Notify(t *threads.Thread, obj core.Ref) error { return m.notify(t, obj, 1) }
+
+// NotifyAll is Object.notifyAll. It neither blocks nor polls.
+func (m *Monitors) NotifyAll(t *threads.Thread, obj core.Ref) error {
+	return m.notify(t, obj, math.MaxInt)
+}
+
+// notify moves waiters to the entry queue. Waking them now would only have them find the monitor taken.
+func (m *Monitors) notify(t *threads.Thread, obj core.Ref, count int) error {
+	if !m.Holds(t, obj) {
+		return errNotOwner()
+	}
+	mark := m.mark(obj)
+	if mark.State() != heap.Inflated {
+		return nil
+	}
+	mon := m.table.at(mark)
+	mon.lock.Lock()
+	defer mon.lock.Unlock()
+	for ; count > 0 && !mon.waiters.Empty(); count-- {
+		waiter := mon.waiters.Pop()
+		waiter.SetStatus(threads.Blocked)
+		mon.entry.Push(waiter)
+	}
+	mon.updateNeedsWake()
+	return nil
+}
