@@ -41,19 +41,27 @@ func withoutBias(mark heap.Mark) heap.Mark { return heap.UnlockedMark.WithAge(ma
 // with it and it may block, so callers read the mark again.
 func (m *Monitors) revoke(t *threads.Thread, obj core.Handle) {
 	mark, class := m.mark(obj.Ref()), m.memory.ClassOf(obj.Ref())
-	switch {
-	case mark.State() != heap.Biased:
-	case !isBiasHeld(mark, heap.Mark(class.BiasPattern.Load())):
+	if mark.State() != heap.Biased {
+		return
+	}
+	if !isBiasHeld(mark, heap.Mark(class.BiasPattern.Load())) {
 		m.replaceMark(obj.Ref(), mark, withoutBias(mark))
-	case mark.Owner() == t.ID:
+		return
+	}
+	if mark.Owner() == t.ID {
 		m.unbias(t, obj.Ref())
-	case m.countRevocation(t, class):
-	default:
-		if owner := m.registry.Lookup(mark.Owner()); owner == nil {
-			m.replaceMark(obj.Ref(), mark, heap.BiasedMark(0, mark.Epoch()).WithAge(mark.Age()))
-		} else {
-			m.registry.Handshake(t, owner, func() { m.unbias(owner, obj.Ref()) })
-		}
+		return
+	}
+	m.countRevocation(t, class)
+	// A bulk operation may have freed the bias. A rebias does not if the object is locked.
+	mark = m.mark(obj.Ref())
+	if mark.State() != heap.Biased || !isBiasHeld(mark, heap.Mark(class.BiasPattern.Load())) {
+		return
+	}
+	if owner := m.registry.Lookup(mark.Owner()); owner != nil {
+		m.registry.Handshake(t, owner, func() { m.unbias(owner, obj.Ref()) })
+	} else {
+		m.replaceMark(obj.Ref(), mark, heap.BiasedMark(0, mark.Epoch()).WithAge(mark.Age()))
 	}
 }
 
@@ -79,8 +87,8 @@ func (m *Monitors) lighten(owner *threads.Thread, record *core.LockRecord) {
 }
 
 // countRevocation records that an instance of c changes hands. When that has happened often it deals
-// with all instances at once, and returns true.
-func (m *Monitors) countRevocation(t *threads.Thread, c *core.Class) bool {
+// with all instances at once.
+func (m *Monitors) countRevocation(t *threads.Thread, c *core.Class) {
 	history, now := &c.Bias, m.registry.Clock().Nanos()
 	if last := history.LastBulk.Load(); last != 0 && now-last >= int64(m.config.BiasDecayTime) &&
 		history.LastBulk.CompareAndSwap(last, 0) {
@@ -92,10 +100,7 @@ func (m *Monitors) countRevocation(t *threads.Thread, c *core.Class) bool {
 	case count == m.config.BulkRebiasThreshold:
 		history.LastBulk.Store(now)
 		m.registry.StopTheWorld(t, "bulk rebias", func(w *threads.World) { m.bulkRebias(w, c) })
-	default:
-		return false
 	}
-	return true
 }
 
 // bulkRebias frees the bias of every instance of c that is not locked, by starting a new epoch. When

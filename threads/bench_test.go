@@ -1,6 +1,8 @@
 package threads
 
 import (
+	"fmt"
+	"os"
 	"runtime"
 	"slices"
 	"testing"
@@ -76,4 +78,23 @@ func BenchmarkSleepBesideBusyThreads(b *testing.B) {
 	})
 	slices.Sort(took)
 	b.ReportMetric(float64(took[len(took)/2]), "median-ns")
+}
+
+func residentBytes(b *testing.B) int {
+	statm, err := os.ReadFile("/proc/self/statm")
+	require.NoError(b, err)
+	var size, resident int
+	_, err = fmt.Sscan(string(statm), &size, &resident)
+	require.NoError(b, err)
+	return resident * os.Getpagesize()
+}
+
+func BenchmarkParkedThread(b *testing.B) {
+	r, before := newTunedRegistry(b), residentBytes(b)
+	var last *Thread
+	for b.Loop() {
+		last = spawn(b, r, func(self *Thread) { _ = self.Park(Never) })
+	}
+	eventually(b, isSuspended(last))
+	b.ReportMetric(float64(residentBytes(b)-before)/float64(b.N), "resident-B/op")
 }
