@@ -1,0 +1,128 @@
+// Package flags turns a java command line into [Options].
+//
+// Invariants:
+//   - Every option is one row of one table, from which the parser and the help text both derive.
+//   - An option that is not in the table is refused, never ignored.
+//   - The zero value of each field of Options is its default.
+package flags
+
+// Options is everything that a command line can say.
+type Options struct {
+	Action Action
+	// Launch says what Main names. For a source file, Args starts with the file.
+	Launch Launch
+	Main   string
+	Args   []string
+
+	// Version, if not Nowhere, is where the version is printed before Action.
+	Version Stream
+	// Help is where ShowHelp prints.
+	Help Stream
+
+	// Properties lists system properties, those that stand for options included. A later one wins.
+	Properties []Property
+	// VMArgs lists the options that a program sees as the VM's input arguments.
+	VMArgs []string
+	// Notes are lines for standard error, which say that an environment variable supplied options.
+	Notes []string
+
+	Assertions Assertions
+
+	// Sizes in bytes.
+	StackSize, InitialHeapSize, MaxHeapSize int
+	YoungSize, MinYoungSize, MaxYoungSize   int
+
+	VerifyHeap        bool
+	CollectEvery      int
+	DisableExplicitGC bool
+	PrintGC           bool
+
+	Execution        Execution
+	CompileThreshold int
+	PrintCompilation bool
+
+	NoBiasedLocking, HeavyMonitors, NoSpinning bool
+	BulkRebiasThreshold, BulkRevokeThreshold   int
+	BiasDecayMillis                            int
+
+	Cores                int
+	MaxStackTraceDepth   int
+	NoNullPointerDetails bool
+	ReduceSignalUsage    bool
+}
+
+// Action is what the launcher is asked to do.
+type Action uint8
+
+// The actions.
+const (
+	RunMain Action = iota
+	DryRun         // load the main class, but do not run it
+	BootOnly
+	ShowHelp
+	ListModules
+	DescribeModule // named by Main
+)
+
+// Launch is the way in which a program is named. The values are those of sun.launcher.LauncherHelper.
+type Launch int32
+
+// The ways to launch.
+const (
+	LaunchClass Launch = iota + 1
+	LaunchJar
+	LaunchModule
+	LaunchSource
+)
+
+// Stream is a standard stream. The values are the descriptors.
+type Stream uint8
+
+// The streams.
+const (
+	Nowhere Stream = iota
+	Stdout
+	Stderr
+)
+
+// Execution is the mix of interpreter and compiler.
+type Execution uint8
+
+// The modes of execution.
+const (
+	Mixed Execution = iota
+	Interpreted
+	Compiled
+)
+
+// String is the value of java.vm.info.
+func (e Execution) String() string {
+	return [...]string{"mixed mode", "interpreted mode", "compiled mode"}[e]
+}
+
+// Property is a system property.
+type Property struct{ Name, Value string }
+
+// Property returns the last value given to a system property.
+func (o *Options) Property(name string) (value string, found bool) {
+	for _, p := range o.Properties {
+		if p.Name == name {
+			value, found = p.Value, true
+		}
+	}
+	return value, found
+}
+
+// Assertions is the sum of the -ea, -da, -esa and -dsa options.
+type Assertions struct {
+	// User is the default of classes with a loader, and System of the rest.
+	User, System bool
+	// Classes and Packages are in the order of the command line. The unnamed package is "".
+	Classes, Packages []AssertionRule
+}
+
+// AssertionRule turns assertions on or off in one class, or in a package and those below it.
+type AssertionRule struct {
+	Name    string // dotted
+	Enabled bool
+}
