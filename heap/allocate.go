@@ -140,9 +140,9 @@ func (h *Heap) claimOld(size int) (r core.Ref) {
 // admitToOld reports whether old space may grow by size, and shrinks eden if that takes it.
 func (h *Heap) admitToOld(size int) bool {
 	grown := h.old.used() + size
-	if grown > h.config.MaxSize || grown > h.sizing.oldLimit && h.canCollect() {
+	if grown > h.sizing.usable() || grown > h.sizing.oldLimit && h.canCollect() {
 		return false
 	}
-	excess := grown + h.survivors.used() + h.eden.size() - h.config.MaxSize
+	excess := grown + h.survivors.used() + h.eden.size() - h.sizing.usable()
 	return excess <= 0 || h.eden.shrink(words(core.AlignUp(excess, core.ObjectAlignment)))
 }

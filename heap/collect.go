@@ -2,7 +2,6 @@ package heap
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/weft-jvm/weft/core"
@@ -49,13 +48,11 @@ func (h *Heap) collectIfDue(t *threads.Thread) error {
 // makeRoom collects as much as it takes for size bytes to fit, unless another thread collects first.
 func (h *Heap) makeRoom(t *threads.Thread, size int) error {
 	seen, hope := h.collections(), false
-	if err := h.pause(t, allocationFailure, func(p pause) { hope = h.collections() != seen || p.makeRoom(size) }); err != nil {
-		return err
-	}
-	if !hope {
+	err := h.pause(t, allocationFailure, func(p pause) { hope = h.collections() != seen || p.makeRoom(size) })
+	if err == nil && !hope {
 		return core.OutOfMemoryError.Errorf("Java heap space")
 	}
-	return nil
+	return err
 }
 
 // pause is a heap whose world is stopped.
@@ -65,10 +62,16 @@ type pause struct {
 	cause string
 }
 
-// pause runs fn with the world stopped, or does nothing if the heap cannot be traced yet.
+// pause runs fn with the world stopped, or does nothing if the heap cannot be traced yet. It polls
+// first: a pause that is already asked for may spare this one its work.
 func (h *Heap) pause(t *threads.Thread, cause string, fn func(pause)) error {
 	if !h.canCollect() {
 		return nil
+	}
+	if t != nil {
+		if err := t.Poll(); err != nil {
+			return err
+		}
 	}
 	h.registry.StopTheWorld(t, cause, func(world *threads.World) {
 		h.inspecting.Lock()
@@ -93,6 +96,9 @@ func (p pause) makeRoom(size int) bool {
 	}
 	if p.full(keepRecentSoft, tenured); !fits() && p.references.keptSoft {
 		p.full(clearAllSoft, tenured)
+	}
+	if !fits() {
+		p.eden.reset(p.sizing.edenSizeAfterFailure(p.used()))
 	}
 	return fits()
 }
@@ -171,7 +177,7 @@ func (p pause) visitAllRoots(visit func(*core.Ref)) {
 // retireThreads takes the buffer of each thread that has run since it was last settled, and settles
 // those for which holdsYoung reports false.
 func (p pause) retireThreads(holdsYoung func(*threads.Thread) bool) {
-	for _, t := range slices.Collect(p.world.Recent()) {
+	for t := range p.world.Recent() {
 		t.TLABTop, t.TLABEnd = 0, 0
 		if !holdsYoung(t) {
 			p.world.Settle(t)

@@ -38,15 +38,30 @@ func newSizing(c Config) sizing {
 
 // edenSize is the room for allocation when the other spaces hold occupied bytes.
 func (s *sizing) edenSize(occupied int) int {
-	return min(edenShare(s.young), s.max-occupied) &^ (cacheLine - 1)
+	return s.edenWithin(s.usable() - occupied)
 }
+
+// edenSizeAfterFailure opens half of what is left, so that an OutOfMemoryError can be built and
+// handled, and the next one too.
+func (s *sizing) edenSizeAfterFailure(occupied int) int {
+	return max(s.edenSize(occupied), s.edenWithin((s.max-occupied)/2))
+}
+
+func (s *sizing) edenWithin(room int) int {
+	return min(edenShare(s.young), max(room, 0)) &^ (cacheLine - 1)
+}
+
+func (s *sizing) margin() int { return min(s.max/128, 8*mb) }
+
+// usable is how full the heap gets before an allocation has failed.
+func (s *sizing) usable() int { return s.max - s.margin() }
 
 // isLarge reports whether an object is too big to be worth copying.
 func (s *sizing) isLarge(size int) bool { return size > edenShare(s.young)/8 }
 
-// hasRoom reports whether size more bytes fit beside live ones. It insists on a margin, without
-// which a nearly full heap would collect all the time, and which is there to handle the error.
-func (s *sizing) hasRoom(live, size int) bool { return live+size+min(s.max/128, 8*mb) <= s.max }
+// hasRoom reports whether size more bytes fit beside live ones. It insists on a second margin,
+// without which a nearly full heap would collect all the time.
+func (s *sizing) hasRoom(live, size int) bool { return live+size+s.margin() <= s.usable() }
 
 func (s *sizing) committed(oldUsed int) int {
 	return min(max(max(s.oldLimit, oldUsed)+s.young, s.initial), s.max)
@@ -74,6 +89,6 @@ func (s *sizing) afterYoung(allocated, work int, survived *[MaxAge + 1]int) {
 // afterFull lets old space grow in proportion to what lives, which bounds the cost of full
 // collections for each byte promoted. Near the maximum, the generations split what is left.
 func (s *sizing) afterFull(live int) {
-	free := s.max - live
+	free := max(s.usable()-live, 0)
 	s.oldLimit = live + min(max(2*live, s.initial, leastOldGrowth), max(free-s.young, free/2))
 }
