@@ -149,3 +149,12 @@ func TestLargestHeapStaysWithinReach(t *testing.T) {
 	assert.True(t, f.isTree(tree.Ref(), 10))
 	assert.Less(t, Config{MaxSize: largestMax, MaxYoungSize: reach - largestMax}.regions().liveBits, core.MaxHeapSize)
 }
+
+func TestShortLivedLargeArraysEndUpInEden(t *testing.T) {
+	f := newFixture(t, Config{MaxSize: 64 * mb, MinYoungSize: 1 * mb})
+	require.False(t, f.isYoung(f.newBytes(mb)))
+	for f.Stats().FullCollections == 0 {
+		f.newBytes(mb)
+	}
+	assert.True(t, f.isYoung(f.newBytes(mb)))
+}

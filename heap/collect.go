@@ -94,6 +94,7 @@ func (p pause) makeRoom(size int) bool {
 			return true
 		}
 	}
+	p.sizing.accommodate(size)
 	if p.full(keepRecentSoft, tenured); !fits() && p.references.keptSoft {
 		p.full(clearAllSoft, tenured)
 	}

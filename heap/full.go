@@ -58,27 +58,36 @@ func (k *compactor) keep(field *core.Ref) {
 }
 
 func (k *compactor) drain() {
-	for last := len(k.unscanned) - 1; last >= 0; last = len(k.unscanned) - 1 {
-		object := k.unscanned[last]
-		k.unscanned = k.unscanned[:last]
-		c := k.ClassOf(object)
-		k.live.cover(object, words(sizeOf(k.Memory, object, c)))
-		for _, offset := range c.RefOffsets.All() {
-			k.keep(refField(k.Memory, object, offset))
+	var batch [prefetchBatch]core.Ref
+	for len(k.unscanned) > 0 {
+		rest := max(len(k.unscanned)-prefetchBatch, 0)
+		objects := batch[:copy(batch[:], k.unscanned[rest:])]
+		k.unscanned = k.unscanned[:rest]
+		prefetch(k.Memory, objects)
+		for _, object := range objects {
+			k.scan(object)
 		}
-		switch {
-		case c.Shape == core.ShapeInstance:
-		case isReference(c):
-			k.keep(k.references.link(object))
-			referent := k.references.referent(object)
-			if *referent != core.Null && !k.live.has(*referent) && !k.references.discover(object, c) {
-				k.keep(referent)
-			}
-		default:
-			run := refRun(k.Memory, object, c)
-			for i := range run {
-				k.keep(&run[i])
-			}
+	}
+}
+
+func (k *compactor) scan(object core.Ref) {
+	c := k.ClassOf(object)
+	k.live.cover(object, words(sizeOf(k.Memory, object, c)))
+	for _, offset := range c.RefOffsets.All() {
+		k.keep(refField(k.Memory, object, offset))
+	}
+	switch {
+	case c.Shape == core.ShapeInstance:
+	case isReference(c):
+		k.keep(k.references.link(object))
+		referent := k.references.referent(object)
+		if *referent != core.Null && !k.live.has(*referent) && !k.references.discover(object, c) {
+			k.keep(referent)
+		}
+	default:
+		run := refRun(k.Memory, object, c)
+		for i := range run {
+			k.keep(&run[i])
 		}
 	}
 }

@@ -57,7 +57,17 @@ func (s *sizing) margin() int { return min(s.max/128, 8*mb) }
 func (s *sizing) usable() int { return s.max - s.margin() }
 
 // isLarge reports whether an object is too big to be worth copying.
-func (s *sizing) isLarge(size int) bool { return size > edenShare(s.young)/8 }
+func (s *sizing) isLarge(size int) bool { return size > largestYoung(s.young) }
+
+func largestYoung(young int) int { return edenShare(young) / 8 }
+
+// accommodate grows the young generation until objects of a size are no longer large, if it can. It
+// is for those that keep filling old space, where their death costs a full collection.
+func (s *sizing) accommodate(size int) {
+	for s.isLarge(size) && size <= largestYoung(s.maxYoung) {
+		s.young = min(2*s.young, s.maxYoung)
+	}
+}
 
 // hasRoom reports whether size more bytes fit beside live ones. It insists on a second margin,
 // without which a nearly full heap would collect all the time.

@@ -10,6 +10,8 @@ import (
 const (
 	hugePageSize = 2 * mb
 	cacheLine    = 64
+	// prefetchBatch is how many objects a collector asks for at once, so that their cache misses overlap.
+	prefetchBatch = 16
 	// nullPage keeps objects away from core.Null.
 	nullPage = core.PageSize
 

@@ -8,8 +8,8 @@ import (
 )
 
 // scavenger is the young collector. It copies each young object that the roots or a dirty card
-// reach, leaves a forwarding word behind, and scans the copies from a stack, which keeps an object
-// near the ones that it refers to.
+// reach, and leaves a forwarding word behind. The fields still to be followed form a stack, which
+// keeps an object near the ones that it refers to.
 type scavenger struct {
 	core.Memory
 	old        *oldSpace
@@ -19,8 +19,8 @@ type scavenger struct {
 	toEnd      core.Ref
 
 	tenuringAge uint8
-	// unscanned holds copies whose fields still refer to the spaces being emptied.
-	unscanned []core.Ref
+	// fields holds the addresses of fields that were seen to refer to a young object.
+	fields []core.Addr
 
 	// work estimates the cost of the collection, in bytes copied.
 	work int
@@ -35,11 +35,14 @@ const (
 	cardWork   = 128
 )
 
+// longestCardRun bounds the fields that dirty cards add to the stack at once.
+const longestCardRun = 64
+
 func (s *scavenger) run(p pause) {
 	*s = scavenger{
 		Memory: p.Memory, old: &p.old, references: &p.references, youngStart: p.eden.start,
 		from: p.survivors, to: p.reserve, toEnd: p.reserve.start + words(survivorShare(p.sizing.young)),
-		tenuringAge: p.sizing.tenuringAge, unscanned: s.unscanned,
+		tenuringAge: p.sizing.tenuringAge, fields: s.fields,
 	}
 	oldTop := p.old.top
 	s.scanCards()
@@ -93,12 +96,14 @@ func (s *scavenger) scanCards() {
 		}
 		card += clean
 		first := card
-		for ; card < len(cards) && cards[card] == core.DirtyCard; card++ {
+		for ; card < min(len(cards), first+longestCardRun) && cards[card] == core.DirtyCard; card++ {
 			cards[card] = 0
 		}
 		s.work += (card - first) * cardWork
 		s.scanOld(core.Ref(first)<<cardRefShift, core.Ref(card)<<cardRefShift)
-		s.drain()
+		if len(s.fields) >= 4*prefetchBatch {
+			s.drain()
+		}
 	}
 }
 
@@ -114,36 +119,43 @@ func (s *scavenger) scanOld(from, to core.Ref) {
 			}
 			s.scanRun(elements[index(from):index(to)])
 		} else {
-			s.scan(object, false)
+			s.scan(object, c, false)
 		}
 		object += words(sizeOf(s.Memory, object, c))
 	}
 }
 
 func (s *scavenger) drain() {
-	for last := len(s.unscanned) - 1; last >= 0; last = len(s.unscanned) - 1 {
-		object := s.unscanned[last]
-		s.unscanned = s.unscanned[:last]
-		s.scan(object, true)
+	var batch [prefetchBatch]core.Addr
+	var objects [prefetchBatch]core.Ref
+	for len(s.fields) > 0 {
+		rest := max(len(s.fields)-prefetchBatch, 0)
+		n := len(s.fields) - rest
+		for i, field := range s.fields[rest:] {
+			batch[i], objects[i] = field, *core.At[core.Ref](field)
+		}
+		s.fields = s.fields[:rest]
+		prefetch(s.Memory, objects[:n])
+		for _, field := range batch[:n] {
+			s.keep(core.At[core.Ref](field))
+		}
 	}
 }
 
-// scan evacuates what an object refers to. Only a Reference that is known to be alive may be
+// scan stacks the young fields of an object. Only a Reference that is known to be alive may be
 // discovered; any other holds its referent strongly until a full collection.
-func (s *scavenger) scan(object core.Ref, alive bool) {
-	c := s.ClassOf(object)
+func (s *scavenger) scan(object core.Ref, c *core.Class, alive bool) {
+	base := s.Object(object)
 	for _, offset := range c.RefOffsets.All() {
-		if field := refField(s.Memory, object, offset); *field >= s.youngStart {
-			s.keep(field)
-		}
+		s.follow(core.At[core.Ref](base + core.Addr(offset)))
 	}
 	switch {
 	case c.Shape == core.ShapeInstance:
 	case isReference(c):
-		s.keep(s.references.link(object))
+		s.follow(s.references.link(object))
 		referent := s.references.referent(object)
 		if *referent >= s.youngStart && (!alive || !s.references.discover(object, c)) {
-			s.keep(referent)
+			s.follow(referent)
 		}
 	default:
 		s.scanRun(refRun(s.Memory, object, c))
@@ -151,10 +163,14 @@ func (s *scavenger) scan(object core.Ref, alive bool) {
 }
 
 func (s *scavenger) scanRun(fields []core.Ref) {
-	for i, r := range fields {
-		if r >= s.youngStart {
-			s.keep(&fields[i])
-		}
+	for i := range fields {
+		s.follow(&fields[i])
+	}
+}
+
+func (s *scavenger) follow(field *core.Ref) {
+	if *field >= s.youngStart {
+		s.fields = append(s.fields, core.AddrOf(field))
 	}
 }
 
@@ -201,9 +217,7 @@ func (s *scavenger) evacuate(r core.Ref) core.Ref {
 	copy(wordsAt(s.Memory, moved, n), wordsAt(s.Memory, r, n))
 	*core.At[Mark](s.Object(moved)) = mark
 	*header = forwardedMark(moved)
-	if hasRefs(c) {
-		s.unscanned = append(s.unscanned, moved)
-	}
+	s.scan(moved, c, true)
 	return moved
 }
 

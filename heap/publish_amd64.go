@@ -1,4 +1,0 @@
-package heap
-
-// publish has nothing to do where stores become visible in program order.
-func publish() {}
