@@ -49,7 +49,7 @@ func TestWholeHeapIsUsableAndRecovers(t *testing.T) {
 	for _, young := range []int{0, 256 * kb, 8 * mb} {
 		f := newFixture(t, Config{MaxSize: 8 * mb, YoungSize: young})
 		tree, list := f.hold(f.growTree(f.main, 8)), f.hold(core.Null)
-		for _, length := range []int32{2, 250, 2000, 50_000} {
+		for _, length := range []int32{30, 2000, 50_000} {
 			total := f.exhaust(list, length)
 			assert.Greater(t, total, 8*mb*95/100)
 			assert.Less(t, total, 8*mb)

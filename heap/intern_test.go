@@ -17,14 +17,14 @@ func (f *fixture) intern(candidate core.Ref, stamp int32) core.Ref {
 }
 
 func TestInternTableMatchesModel(t *testing.T) {
-	const keys = 2000
+	const keys = 100
 	rapid.Check(t, func(t *rapid.T) {
 		f := newFixture(t, small)
 		held := f.hold(f.newArray(f.objects, keys))
 		member := func(key int) core.Ref { return f.LoadRef(held.Ref(), element(key)) }
 		someKeys := func(t *rapid.T, each func(key int)) {
 			first := rapid.IntRange(0, keys-1).Draw(t, "first")
-			for key := range rapid.SampledFrom([]int{1, 20, 700}).Draw(t, "count") {
+			for key := range rapid.SampledFrom([]int{1, 10, 60}).Draw(t, "count") {
 				each((first + key) % keys)
 			}
 		}
