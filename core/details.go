@@ -9,6 +9,8 @@ type ClassDetails struct {
 	This PoolIndex
 	// ItableSize is the number of an interface's methods that have a place in an itable.
 	ItableSize uint16
+	// Boxed is the primitive kind that the class wraps, or Void.
+	Boxed Kind
 	// FieldsEnd is where the last instance field ends, and Gaps the holes before it that a subclass may fill.
 	FieldsEnd uint32
 	Gaps      Array[Gap]
@@ -58,6 +60,11 @@ type ClassLoader struct {
 	Object  Root        // zero for the boot loader
 	Title   Ptr[Symbol] // as messages name it, such as 'app'
 	Unnamed Module
+
+	// Builtin marks the JDK's own three loaders, and Privileged the boot and the platform loader.
+	Builtin, Privileged bool
+	// Parallel is set if the loader does its own locking.
+	Parallel bool
 }
 
 // IsBoot reports whether this is the boot loader.

@@ -1,0 +1,133 @@
+package loader
+
+import (
+	"fmt"
+
+	"github.com/weft-jvm/weft/core"
+	"github.com/weft-jvm/weft/threads"
+)
+
+// Known holds the classes that the VM cannot do without.
+type Known struct {
+	Object, Class, String, Throwable, Cloneable, Serializable, ClassLoader, Module *core.Class
+
+	resolvedMethod     *core.Class
+	primitives, arrays [core.KindCount]*core.Class
+}
+
+// Offsets locates the fields that the VM reads and writes in the class library's objects.
+type Offsets struct {
+	// The path from a MethodHandle to its code: form, vmentry, method, and then a [core.MethodID].
+	HandleForm, FormEntry, MemberMethod, ResolvedTarget uint32
+	// Fields of java.lang.Class.
+	ProtectionDomain, Signers uint32
+
+	memberClass, memberFlags                              uint32
+	stringValue, stringCoder                              uint32
+	classLoader, classModule, componentType, classData    uint32
+	loaderRecord, loaderTitle, loaderUnnamed, loaderLocks uint32
+	moduleRecord, moduleName, moduleLoader                uint32
+	message, cause, backtrace, depth, stackTrace          uint32
+}
+
+// Primitive returns the class of a primitive type or of void.
+func (l *Loader) Primitive(k core.Kind) *core.Class { return l.Known.primitives[k] }
+
+// PrimitiveArray returns the class of the arrays of a primitive type.
+func (l *Loader) PrimitiveArray(k core.Kind) *core.Class { return l.Known.arrays[k] }
+
+// Bootstrap loads the known classes and makes the primitive types. It runs no Java code.
+func (l *Loader) Bootstrap(t *threads.Thread) error {
+	b := bootstrapper{Loader: l, thread: t}
+	known, offsets := &l.Known, &l.Offsets
+	known.Object = b.load(objectName, nil)
+	mirrors := b.load(className, fieldOffsets{
+		"classLoader": &offsets.classLoader, "module": &offsets.classModule, "componentType": &offsets.componentType,
+		"classData": &offsets.classData, "protectionDomain": &offsets.ProtectionDomain, "signers": &offsets.Signers,
+	})
+	if b.err != nil {
+		return b.err
+	}
+	known.Class = mirrors
+	for early := range l.Classes() {
+		if err := l.makeMirror(t, early); err != nil {
+			return err
+		}
+	}
+	known.Cloneable = b.load(cloneableName, nil)
+	known.Serializable = b.load("java/io/Serializable", nil)
+	known.String = b.load("java/lang/String", fieldOffsets{"value": &offsets.stringValue, "coder": &offsets.stringCoder})
+	known.Throwable = b.load("java/lang/Throwable", fieldOffsets{
+		"detailMessage": &offsets.message, "cause": &offsets.cause, "backtrace": &offsets.backtrace,
+		"depth": &offsets.depth, "stackTrace": &offsets.stackTrace,
+	})
+	known.ClassLoader = b.load(classLoaderName, fieldOffsets{
+		recordField: &offsets.loaderRecord, "nameAndId": &offsets.loaderTitle,
+		"unnamedModule": &offsets.loaderUnnamed, "parallelLockMap": &offsets.loaderLocks,
+	})
+	known.Module = b.load(moduleName, fieldOffsets{
+		recordField: &offsets.moduleRecord, "name": &offsets.moduleName, "loader": &offsets.moduleLoader,
+	})
+	b.load(methodHandleName, fieldOffsets{"form": &offsets.HandleForm})
+	b.load("java/lang/invoke/LambdaForm", fieldOffsets{"vmentry": &offsets.FormEntry})
+	b.load(memberNameName, fieldOffsets{"method": &offsets.MemberMethod, "clazz": &offsets.memberClass, "flags": &offsets.memberFlags})
+	known.resolvedMethod = b.load(resolvedMethodName, fieldOffsets{recordField: &offsets.ResolvedTarget})
+	if b.err != nil {
+		return b.err
+	}
+	l.loadClass = FindMethod(known.ClassLoader, "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;")
+	// Arrays implement these, and are not counted one by one.
+	known.Cloneable.Implementor.Store(core.ManyImplementors)
+	known.Serializable.Implementor.Store(core.ManyImplementors)
+	return l.makePrimitives(t)
+}
+
+func (l *Loader) makePrimitives(t *threads.Thread) (err error) {
+	for _, k := range [...]core.Kind{core.Void, core.Boolean, core.Char, core.Float, core.Double, core.Byte, core.Short, core.Int, core.Long} {
+		c := core.New[core.Class](l.arena)
+		c.Name.Set(l.Intern(k.String()))
+		c.Package.Set(l.Known.Object.Package.Get())
+		c.Shape, c.Element, c.Access = core.ShapePrimitive, k, core.AccPublic|core.AccFinal|core.AccAbstract
+		c.Display[0] = c.ID()
+		c.State.Store(uint32(core.Initialized))
+		if err := l.makeMirror(t, c); err != nil {
+			return err
+		}
+		l.enlist(c)
+		if l.Known.primitives[k] = c; k == core.Void {
+			continue
+		}
+		if l.Known.arrays[k], err = l.ArrayOf(t, c); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// bootstrapper loads classes until the first failure.
+type bootstrapper struct {
+	*Loader
+	thread *threads.Thread
+	err    error
+}
+
+type fieldOffsets map[string]*uint32
+
+func (b *bootstrapper) load(name string, fields fieldOffsets) *core.Class {
+	if b.err != nil {
+		return nil
+	}
+	c, err := b.BootClass(b.thread, name)
+	if err != nil {
+		b.err = fmt.Errorf("the JDK in %s is unusable: %s", b.jdk.Home, err.Error())
+		return nil
+	}
+	for field, offset := range fields {
+		if found := FindField(c, field); found != nil {
+			*offset = found.Offset
+		} else {
+			b.err = fmt.Errorf("unsupported JDK in %s: it has no field %v.%s", b.jdk.Home, c, field)
+		}
+	}
+	return c
+}

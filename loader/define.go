@@ -1,0 +1,300 @@
+package loader
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/weft-jvm/weft/core"
+	"github.com/weft-jvm/weft/loader/classfile"
+	"github.com/weft-jvm/weft/threads"
+)
+
+// Definition is a request to make a class.
+type Definition struct {
+	Loader *core.ClassLoader
+	// Name is the internal name that the class must have, or "" for whichever it gives itself. A hidden
+	// class takes this name instead of its own.
+	Name string
+	// Bytes is the class file. It must lie outside the Java heap, and is not kept.
+	Bytes  []byte
+	Source string
+
+	ProtectionDomain, ClassData core.Handle
+
+	Hidden bool
+	// NestHost, if not nil, is the host of the nest that a hidden class joins.
+	NestHost *core.Class
+	// Privileged honours the annotations that only the JDK may use, whatever the loader.
+	Privileged bool
+
+	fromImage bool
+}
+
+// builder makes one class at a time, and keeps its scratch memory for the next.
+type builder struct {
+	*Loader
+	file       classfile.File
+	class      *core.Class
+	interfaces []*core.Class
+	// origin is where the start of the class file would lie, had all of it been copied into the arena.
+	origin core.Offset
+
+	ids        []core.ClassID
+	kinds      []core.Kind
+	offsets    []uint32
+	space      space
+	vtable     []core.MethodID
+	signatures signatureTable
+	overridden []*core.Method
+}
+
+// Define makes a class from a class file.
+func (l *Loader) Define(t *threads.Thread, d Definition) (*core.Class, error) {
+	c, fresh, err := l.define(t, &d)
+	if err == nil && !fresh {
+		return nil, core.LinkageError.Errorf("loader %v attempted duplicate %s definition for %v. (%s)",
+			d.Loader.Title.Get(), kindOfClass(c), c, whereIs(c))
+	}
+	return c, err
+}
+
+// define returns the class that the loader knows by the file's name, and whether this call made it.
+func (l *Loader) define(t *threads.Thread, d *Definition) (c *core.Class, fresh bool, err error) {
+	b := l.builders.Get().(*builder)
+	defer func() {
+		b.file.Bytes = nil
+		l.builders.Put(b)
+	}()
+	trusted := d.fromImage || d.Privileged && d.Loader.IsBoot()
+	if err := b.file.Parse(d.Bytes, classfile.Options{Name: d.Name, Trusted: trusted, PreviewVersion: l.previewVersion}); err != nil {
+		return nil, false, err
+	}
+	name, err := b.chooseName(d)
+	if err != nil {
+		return nil, false, err
+	}
+	if existing := l.lookup(d.Loader, name); existing != nil && !d.Hidden {
+		return existing, false, nil
+	}
+	if err := b.build(t, d, name); err != nil {
+		return nil, false, err
+	}
+	c = b.class
+	l.announce(t, c, b.overridden)
+	winner, err := l.publish(c)
+	if winner != c {
+		l.arena.FreeRoot(c.Mirror)
+	} else if l.onDefine != nil {
+		l.onDefine(c, d.Source)
+	}
+	return winner, winner == c, err
+}
+
+func (b *builder) chooseName(d *Definition) (*core.Symbol, error) {
+	name := intern(b.Loader, b.file.Name())
+	switch {
+	case d.Name == "" || d.Name == name.String():
+	case d.Hidden && classfile.ValidClassName(d.Name) && d.Name[0] != '[':
+		name = b.Intern(d.Name)
+	default:
+		return nil, core.NoClassDefFoundError.Errorf("%s (wrong name: %v)", d.Name, name)
+	}
+	if !d.Loader.Privileged && isPlatformName(name.String()) {
+		return nil, core.SecurityException.Errorf("Prohibited package name: %s", core.DottedName(packageName(name.String())))
+	}
+	return name, nil
+}
+
+// isPlatformName reports whether only the boot and the platform loader may define a class of this name.
+func isPlatformName(name string) bool { return strings.HasPrefix(name, "java/") }
+
+func (b *builder) build(t *threads.Thread, d *Definition, name *core.Symbol) error {
+	super, err := b.loadSupertypes(t, d, name)
+	if err != nil {
+		return err
+	}
+	file, c := &b.file, core.New[core.Class](b.arena)
+	b.class = c
+	c.MajorVersion, c.MinorVersion, c.Access, c.This = file.Major, file.Minor, file.Access, file.This
+	c.Package.Set(b.packageFor(d.Loader, packageName(name.String())))
+	if c.Name.Set(name); d.Hidden {
+		c.Traits |= core.HiddenClass
+		c.Name.Set(b.Intern(fmt.Sprintf("%v%s%016x", name, core.HiddenMark, c.ID())))
+		if c.NestHost.Set(c); d.NestHost != nil {
+			c.NestHost.Set(d.NestHost)
+		}
+	}
+	b.setSupertypes(super)
+	b.copyPool()
+	b.copyBody()
+	privileged := d.Privileged || d.Loader.Privileged
+	b.makeFields(privileged)
+	b.makeMethods(privileged)
+	setTraits(c)
+	if err := b.checkSupertypes(t, c); err != nil {
+		return err
+	}
+	b.layOutInstance()
+	if err := b.makeDispatchTables(); err != nil {
+		return err
+	}
+	b.monitors.InitClass(c)
+	if b.Known.Class == nil {
+		return nil // Bootstrap makes the mirror once it can
+	}
+	if err := b.makeMirror(t, c); err != nil {
+		return err
+	}
+	b.setRefField(b.mirror(c).Ref(), b.Offsets.ProtectionDomain, d.ProtectionDomain.Ref())
+	b.setRefField(b.mirror(c).Ref(), b.Offsets.classData, d.ClassData.Ref())
+	return nil
+}
+
+func (b *builder) copyPool() {
+	c := b.class
+	pool := c.Pool.Make(b.arena, len(b.file.Pool))
+	b.symbolsLock.Lock()
+	defer b.symbolsLock.Unlock()
+	for i := range pool {
+		from, to := &b.file.Pool[i], &pool[i]
+		to.Tag, to.First, to.Second = from.Tag, from.First, from.Second
+		switch from.Tag {
+		case core.TagUtf8:
+			to.Value.Store(uint64(core.OffsetOf(internLocked(b.Loader, b.file.Utf8(core.PoolIndex(i))))))
+		case core.TagInteger, core.TagFloat, core.TagLong, core.TagDouble:
+			to.Value.Store(b.file.Bits(core.PoolIndex(i)))
+		}
+	}
+	pool[c.This].Value.Store(uint64(c.ID()))
+}
+
+func (b *builder) copyBody() {
+	body := b.file.Bytes[b.file.Body:]
+	at := b.arena.Allocate(len(body))
+	copy(core.SliceAt[byte](at, len(body)), body)
+	b.origin = b.arena.Offset(at) - core.Offset(b.file.Body)
+	b.class.Attributes = b.locate(b.file.Attributes)
+}
+
+// locate turns a position in the class file's body into the offset of its copy.
+func (b *builder) locate(position int) core.Offset { return b.origin + core.Offset(position) }
+
+func (b *builder) fillMember(m *core.Member, from *classfile.Member, privileged bool) {
+	c := b.class
+	m.Class.Set(c)
+	m.Name.Set(c.Utf8(from.Name))
+	m.Descriptor.Set(c.Utf8(from.Descriptor))
+	if m.Access = from.Access; privileged && from.Annotations != 0 {
+		m.Traits = annotatedTraits(c, b.file.Bytes[from.Annotations:])
+	}
+}
+
+// makeFields puts injected fields last, so that the others keep the indices that the class file gives them.
+func (b *builder) makeFields(privileged bool) {
+	c, declared := b.class, b.file.Fields
+	var injected []injectedField
+	if c.Loader().IsBoot() {
+		injected = injectedFields(c.Name.Get().String())
+	}
+	fields := c.Fields.Make(b.arena, len(declared)+len(injected))
+	for i := range declared {
+		f, from := &fields[i], &declared[i]
+		b.fillMember(&f.Member, from, privileged)
+		f.Kind = core.KindOf(f.Descriptor.Get().String()[0])
+		f.ConstantValue, f.Attributes = from.ConstantValue, b.locate(from.Attributes)
+	}
+	c.Fields.Len = uint32(len(declared))
+	for _, extra := range injected {
+		if FindField(c, extra.name) != nil {
+			continue
+		}
+		f := &fields[c.Fields.Len]
+		c.Fields.Len++
+		f.Class.Set(c)
+		f.Name.Set(b.Intern(extra.name))
+		f.Descriptor.Set(b.Intern(extra.descriptor))
+		f.Access, f.Traits, f.Kind = core.AccPrivate, core.Injected, core.KindOf(extra.descriptor[0])
+	}
+}
+
+func (b *builder) makeMethods(privileged bool) {
+	methods := b.class.Methods.Make(b.arena, len(b.file.Methods))
+	b.kinds = b.kinds[:0]
+	for i := range methods {
+		m, from := &methods[i], &b.file.Methods[i]
+		b.fillMember(&m.Member, from, privileged)
+		if b.class.Is(core.HiddenClass) {
+			m.Traits |= core.HiddenFrame
+		}
+		m.Attributes = b.locate(from.Attributes)
+		before := len(b.kinds)
+		b.kinds = appendShape(b.kinds, m)
+		m.Args.Len = uint32(len(b.kinds) - before)
+		if from.Code != 0 {
+			b.fillCode(m, readerAt(b.class, b.locate(from.Code)))
+		}
+	}
+	// One allocation holds the argument kinds of all the methods.
+	at := b.arena.Allocate(len(b.kinds))
+	copy(core.SliceAt[core.Kind](at, len(b.kinds)), b.kinds)
+	for i := range methods {
+		methods[i].Args.Start = b.arena.Offset(at)
+		at += core.Addr(methods[i].Args.Len)
+	}
+}
+
+// appendShape sets m's Result, and appends the kinds of its argument slots.
+func appendShape(kinds []core.Kind, m *core.Method) []core.Kind {
+	descriptor := m.Descriptor.Get().String()
+	m.Result = core.KindOf(core.ResultOf(descriptor)[0])
+	if !m.IsStatic() {
+		kinds = append(kinds, core.Reference)
+	}
+	return core.AppendArgKinds(kinds, descriptor)
+}
+
+func (b *builder) fillCode(m *core.Method, r Reader) {
+	m.MaxStack, m.MaxLocals = uint16(r.U2()), uint16(r.U2())
+	m.Code.Len = uint32(r.U4())
+	m.Code.Start = r.Take(int(m.Code.Len)).offset()
+	if count := r.U2(); count != 0 {
+		handlers := m.Handlers.Make(b.arena, count)
+		for i := range handlers {
+			handlers[i] = core.Handler{Start: uint16(r.U2()), End: uint16(r.U2()), Target: uint16(r.U2()), CatchType: r.Index()}
+		}
+	}
+}
+
+// makeMirror lays out c's static fields and allocates its java.lang.Class.
+func (l *Loader) makeMirror(t *threads.Thread, c *core.Class) error {
+	layOutStatics(c, l.Known.Class.InstanceSize)
+	mirror, err := l.heap.NewSized(t, l.Known.Class, int(c.MirrorSize))
+	if err != nil {
+		return err
+	}
+	l.heap.Store(mirror, core.MirroredClassOffset, core.Int, core.Slot(c.ID()))
+	l.setRefField(mirror, l.Offsets.classLoader, l.arena.Root(c.Loader().Object))
+	l.setRefField(mirror, l.Offsets.classModule, l.arena.Root(c.Module().Object))
+	if component := c.Component.Get(); component != nil {
+		l.setRefField(mirror, l.Offsets.componentType, l.mirror(component).Ref())
+	}
+	c.Mirror = l.arena.NewRoot(mirror)
+	return nil
+}
+
+// publish enters a new class into its loader's dictionary, and returns the class that is then there.
+func (l *Loader) publish(c *core.Class) (*core.Class, error) {
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	if !c.Is(core.HiddenClass) {
+		if winner, err := l.enter(c.Loader(), c); winner != c {
+			return winner, err
+		}
+	}
+	l.enlist(c)
+	if p := c.Package.Get(); !p.HasClasses.Swap(true) && c.Loader().IsBoot() {
+		p.Previous.Set(l.newestBootPackage.Get())
+		l.newestBootPackage.Set(p)
+	}
+	return c, nil
+}

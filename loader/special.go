@@ -1,0 +1,193 @@
+package loader
+
+import (
+	"strings"
+
+	"github.com/weft-jvm/weft/core"
+	"github.com/weft-jvm/weft/core/bytecode"
+)
+
+// This file holds what the VM must know about particular classes and annotations of the JDK.
+
+const (
+	javaBaseName = "java.base"
+
+	objectName         = "java/lang/Object"
+	className          = "java/lang/Class"
+	classLoaderName    = "java/lang/ClassLoader"
+	cloneableName      = "java/lang/Cloneable"
+	moduleName         = "java/lang/Module"
+	referenceName      = "java/lang/ref/Reference"
+	methodHandleName   = "java/lang/invoke/MethodHandle"
+	varHandleName      = "java/lang/invoke/VarHandle"
+	memberNameName     = "java/lang/invoke/MemberName"
+	resolvedMethodName = "java/lang/invoke/ResolvedMethodName"
+
+	// recordField is the injected int through which an object finds its record in the arena.
+	recordField = "<record>"
+	// MemberOffsetField is the injected int in which a resolved MemberName keeps its field's offset.
+	MemberOffsetField = "<offset>"
+)
+
+type injectedField struct{ name, descriptor string }
+
+// injectedFields lists the fields to add to a boot class, unless this JDK declares them itself.
+func injectedFields(class string) []injectedField {
+	switch class {
+	case className:
+		return []injectedField{{recordField, "I"}, {"protectionDomain", "Ljava/lang/Object;"}, {"signers", "[Ljava/lang/Object;"}}
+	case classLoaderName, moduleName, resolvedMethodName:
+		return []injectedField{{recordField, "I"}}
+	case memberNameName:
+		return []injectedField{{MemberOffsetField, "I"}}
+	default:
+		return nil
+	}
+}
+
+var boxNames = [core.KindCount]string{
+	core.Boolean: "java/lang/Boolean", core.Char: "java/lang/Character", core.Float: "java/lang/Float",
+	core.Double: "java/lang/Double", core.Byte: "java/lang/Byte", core.Short: "java/lang/Short",
+	core.Int: "java/lang/Integer", core.Long: "java/lang/Long",
+}
+
+// setTraits derives a class's shape and traits from its supertypes, members and name.
+func setTraits(c *core.Class) {
+	if super := c.Super.Get(); super != nil {
+		c.Shape = super.Shape
+		c.Traits |= super.Traits & (core.HasFinalizer | core.Cloneable | core.MagicAccessor)
+		if c.Access.Has(core.AccFinal) && super.Name.Get().String() == "java/lang/Record" && ClassAttribute(c, "Record") != nil {
+			c.Traits |= core.RecordClass
+		}
+	}
+	for _, id := range c.Interfaces.All() {
+		c.Traits |= core.MemoryOf(c).Class(id).Traits & core.Cloneable
+	}
+	methods := c.Methods.All()
+	for i := range methods {
+		switch m := &methods[i]; {
+		case m.IsStatic():
+		case c.IsInterface():
+			if !m.Access.Has(core.AccAbstract) {
+				c.Traits |= core.DeclaresDefaults
+			}
+		case m.Name.Get().String() == "finalize" && m.Descriptor.Get().String() == "()V":
+			if c.Traits |= core.HasFinalizer; m.Code.Len == 1 && bytecode.Op(m.Code.All()[0]) == bytecode.Return {
+				c.Traits &^= core.HasFinalizer
+			}
+		}
+	}
+	if c.Is(core.HiddenClass | core.RecordClass) {
+		c.Traits |= core.TrustedFinals
+	}
+	if c.Loader().IsBoot() {
+		setBootTraits(c)
+	}
+}
+
+func setBootTraits(c *core.Class) {
+	name := c.Name.Get().String()
+	switch name {
+	case className:
+		c.Shape = core.ShapeMirror
+	case "java/lang/ref/SoftReference":
+		c.Shape = core.ShapeSoft
+	case "java/lang/ref/WeakReference":
+		c.Shape = core.ShapeWeak
+	case "java/lang/ref/FinalReference":
+		c.Shape = core.ShapeFinal
+	case "java/lang/ref/PhantomReference":
+		c.Shape = core.ShapePhantom
+	case cloneableName:
+		c.Traits |= core.Cloneable
+	case "jdk/internal/reflect/MagicAccessorImpl":
+		c.Traits |= core.MagicAccessor
+	case "java/lang/invoke/CallSite":
+		return // its target is final, yet the VM rewrites it
+	}
+	switch c.Package.Get().Name.Get().String() {
+	case "java/lang":
+		for kind, box := range boxNames {
+			if name == box {
+				c.Boxed = core.Kind(kind)
+			}
+		}
+		c.Traits |= core.TrustedFinals
+	case "java/lang/invoke", "sun/invoke/util":
+		c.Traits |= core.TrustedFinals
+	case "java/util/concurrent/atomic":
+		if strings.Contains(name, "FieldUpdater$") {
+			c.Traits |= core.TrustedFinals
+		}
+	}
+}
+
+// annotatedTraits reads a RuntimeVisibleAnnotations attribute of privileged code.
+func annotatedTraits(c *core.Class, annotations Reader) (traits core.MemberTraits) {
+	for name := range annotationTypes(c, annotations) {
+		switch name {
+		case "Ljdk/internal/vm/annotation/Stable;":
+			traits |= core.Stable
+		case "Ljdk/internal/vm/annotation/Hidden;":
+			traits |= core.HiddenFrame
+		case "Ljdk/internal/vm/annotation/ForceInline;":
+			traits |= core.ForceInline
+		case "Ljdk/internal/vm/annotation/DontInline;":
+			traits |= core.DontInline
+		case "Ljdk/internal/vm/annotation/IntrinsicCandidate;":
+			traits |= core.Intrinsic
+		case "Ljdk/internal/reflect/CallerSensitive;":
+			traits |= core.CallerSensitive
+		case "Ljava/lang/invoke/LambdaForm$Compiled;":
+			traits |= core.LambdaForm
+		}
+	}
+	return traits
+}
+
+// isContended reports whether the JDK asks that a class's instances share no cache line.
+func isContended(c *core.Class) bool {
+	if !c.Loader().IsBoot() {
+		return false
+	}
+	for name := range annotationTypes(c, ClassAttribute(c, "RuntimeVisibleAnnotations")) {
+		if name == "Ljdk/internal/vm/annotation/Contended;" {
+			return true
+		}
+	}
+	return false
+}
+
+// isTracedSpecially reports whether the collector treats a reference field by rules of its own.
+func isTracedSpecially(f *core.Field) bool {
+	name := f.Name.Get().String()
+	return (name == "referent" || name == "discovered") && isBootClass(f.Class.Get(), referenceName)
+}
+
+func isBootClass(c *core.Class, name string) bool {
+	return c.Name.Get().String() == name && c.Loader().IsBoot()
+}
+
+// IsPolymorphic reports whether m is the declaration of a signature-polymorphic method (JVMS 2.9.3).
+func IsPolymorphic(m *core.Method) bool {
+	const flags = core.AccNative | core.AccVarargs
+	c := m.Class.Get()
+	return m.Access&flags == flags && (isBootClass(c, methodHandleName) || isBootClass(c, varHandleName))
+}
+
+func linkerNamed(name string) core.Linker {
+	switch name {
+	case "invokeBasic":
+		return core.InvokeBasic
+	case "linkToStatic":
+		return core.LinkToStatic
+	case "linkToSpecial":
+		return core.LinkToSpecial
+	case "linkToVirtual":
+		return core.LinkToVirtual
+	case "linkToInterface":
+		return core.LinkToInterface
+	default:
+		return core.NoLinker
+	}
+}
