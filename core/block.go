@@ -51,6 +51,11 @@ type Block struct {
 	// GoSP, GoBP and GoPC are where generated code comes back to Go.
 	GoSP, GoBP, GoPC Addr
 
+	// Upcalls counts the calls from Go into Java that are in progress.
+	Upcalls uint32
+	// Recovering is set while the thread uses its reserve to construct an error.
+	Recovering bool
+
 	// Args carries arguments from a caller to its callee's frame. No safepoint lies in between.
 	Args [MaxArgSlots]Slot
 }
@@ -59,7 +64,8 @@ type Block struct {
 type LockRecord struct {
 	Object Ref
 	_      uint32
-	// Displaced is the mark word that a lightweight lock replaced. It is zero in every other record.
+	// Displaced says what releasing the record takes: nothing if it is zero, and otherwise giving up an
+	// inflated monitor or putting back this mark word. Package monitor has the details.
 	Displaced uint64
 }
 

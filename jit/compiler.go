@@ -1,0 +1,264 @@
+// Package jit compiles hot methods to machine code, and runs that code on behalf of the interpreter.
+//
+// A method goes through package front (SSA, with inlining and speculation), ssa (the passes), regalloc
+// and amd64. This package decides what to compile and when, keeps the code and its metadata, serves the
+// code's slow paths, and turns compiled frames back into interpreted ones.
+//
+// Invariants:
+//   - Code is entered only while its assumptions hold. Once one fails, and before any thread can
+//     observe that, each of the code's frames is set to deoptimise when control returns to it.
+//   - Only the newest frame is ever deoptimised, so no frame moves under another.
+//   - Compiler.lock is never held across a safepoint.
+package jit
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/panjf2000/ants/v2"
+	"golang.org/x/sys/unix"
+
+	"github.com/weft-jvm/weft/core"
+	bc "github.com/weft-jvm/weft/core/bytecode"
+	"github.com/weft-jvm/weft/interp"
+	"github.com/weft-jvm/weft/interp/code"
+	"github.com/weft-jvm/weft/jit/amd64"
+	"github.com/weft-jvm/weft/threads"
+)
+
+// Available reports whether this build can compile for the processor that it runs on.
+const Available = amd64.Available
+
+// DefaultThreshold is the number of calls after which a method with no loops is compiled.
+const DefaultThreshold = 1500
+
+// Config is what the user can ask of the compiler. The zero value is the default.
+type Config struct {
+	// Eager compiles each method before it first runs, on the thread that calls it.
+	Eager bool
+	// Foreground makes a thread wait for the code that it has asked for.
+	Foreground bool
+	// Threshold replaces DefaultThreshold.
+	Threshold int
+	// Verify checks the graph after every pass, and makes a fault in the compiler end the VM.
+	Verify bool
+	// Log, unless nil, gets a line for each compilation and invalidation.
+	Log io.Writer
+	// Listing, unless empty, adds to the log the graph and the code of each method whose name contains it.
+	Listing string
+	// PerfMap, unless nil, gets the address of each method in the format that Linux's perf reads.
+	PerfMap io.Writer
+}
+
+// Compiler is the compiler of one VM.
+type Compiler struct {
+	core.Memory
+	machine  *interp.Machine
+	registry *threads.Registry
+	config   Config
+	fuel     int32
+
+	cache []byte
+	stubs *amd64.Stubs
+	// returned is the return address that ends a segment.
+	returned core.Addr
+
+	workers *ants.Pool
+	working sync.WaitGroup
+
+	lock      sync.Mutex
+	cacheUsed int
+	units     map[unitKey]*unit
+	queue     []*unit
+	active    int
+	closed    bool
+	dependencies
+	stats Stats
+}
+
+// Stats counts what the compiler has done.
+type Stats struct {
+	// Compiled includes recompilations. Refused methods are left to the interpreter by design, and
+	// Faulted ones because of a fault in the compiler.
+	Compiled, Refused, Faulted, Invalidated int
+	CodeBytes                               int
+}
+
+// unitKey names what can be compiled: a method, or the rest of one from one of its loops.
+type unitKey struct {
+	method *core.Method
+	loop   *code.Insn
+}
+
+// unit is the history of a unitKey. The compiler's lock guards it.
+type unit struct {
+	unitKey
+	locks    int // held at the loop
+	versions int
+	pending  bool
+	refused  bool
+}
+
+// New attaches a compiler to a machine on which no Java code has run yet.
+func New(m *interp.Machine, registry *threads.Registry, config Config) (*Compiler, error) {
+	c := &Compiler{
+		Memory: m.Memory, machine: m, registry: registry, config: config, units: map[unitKey]*unit{},
+		cache: core.SliceAt[byte](m.Addr(core.CodeStart), core.CodeSize),
+	}
+	if err := unix.Mprotect(c.cache, unix.PROT_READ|unix.PROT_WRITE|unix.PROT_EXEC); err != nil {
+		return nil, fmt.Errorf("cannot make the code cache executable (-Xint needs none): %w", err)
+	}
+	workers, err := ants.NewPool(-1, ants.WithDisablePurge(true))
+	if err != nil {
+		return nil, err
+	}
+	c.workers = workers
+	c.stubs, c.cacheUsed = amd64.WriteStubs(c.cache, m.Monitors.Config())
+	c.returned = c.address(c.stubs.Returned)
+	c.announce(0, c.cacheUsed, "weft stubs")
+
+	if config.Threshold == 0 {
+		config.Threshold = DefaultThreshold
+	}
+	c.fuel = int32(min(config.Threshold, 1<<24)) * interp.CallFuel
+	if config.Eager {
+		m.SetCompiler(c, 0)
+	} else {
+		m.SetCompiler(c, c.fuel)
+	}
+	m.Loader.SetDependents(c)
+	return c, nil
+}
+
+// Close waits for the compilations in progress, and starts no more.
+func (c *Compiler) Close() {
+	c.lock.Lock()
+	c.closed = true
+	c.lock.Unlock()
+	c.working.Wait()
+	c.workers.Release()
+}
+
+// Stats returns the counts so far.
+func (c *Compiler) Stats() Stats {
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	stats := c.stats
+	stats.CodeBytes = c.cacheUsed
+	return stats
+}
+
+// fewestCalls is how often a method must have been called for its loops to be worth compiling as a
+// whole method first. A long loop in one that is rarely called needs an entry of its own.
+const fewestCalls = 3
+
+// Hot implements [interp.Compiler].
+func (c *Compiler) Hot(t *threads.Thread, method *core.Method, loop *code.Insn) error {
+	body := code.BodyOf(method)
+	body.Fuel = c.fuel / 2
+	if loop != nil && loop.Y != 0 {
+		loop = nil // the method is being called often enough to need more than its loop
+	}
+	if loop != nil && method.Entry.Load() == 0 && body.Calls >= fewestCalls && !body.Uncompilable && !c.config.Eager {
+		loop = nil
+	}
+	if loop == nil && method.Entry.Load() != 0 {
+		return nil
+	}
+	locks := int(interp.LocksHeld(t)-interp.Top(t).Locks) / core.LockRecordSize
+	u := c.claim(unitKey{method, loop}, locks)
+	switch {
+	case u == nil:
+		return nil
+	case !c.config.Eager && !c.config.Foreground:
+		c.enqueue(u)
+		return nil
+	case c.config.Eager:
+		if err := c.linkQuietly(t, method); err != nil {
+			return err
+		}
+	}
+	return t.Blocking(func() { c.compile(u) })
+}
+
+// claim returns a unit that the caller must now have compiled, or nil.
+func (c *Compiler) claim(key unitKey, locks int) *unit {
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	u := c.units[key]
+	if u == nil {
+		u = &unit{unitKey: key, locks: locks}
+		c.units[key] = u
+	}
+	if u.pending || u.refused || c.closed {
+		return nil
+	}
+	u.pending = true
+	return u
+}
+
+// linkQuietly links the instructions of a method that has not run, as far as that runs no Java code.
+func (c *Compiler) linkQuietly(t *threads.Thread, method *core.Method) error {
+	body := code.BodyOf(method)
+	for at := range code.Index(body.Insns.Len) {
+		in := body.At(at)
+		op := in.Snapshot().Op
+		if !interp.IsUnlinked(op) || op == bc.Invokedynamic ||
+			op != bc.Newarray && !c.machine.Loader.ResolvesQuietly(method.Class.Get(), in.Pool()) {
+			continue
+		}
+		if err := c.machine.Link(t, method, in); core.IsJavaException(err) {
+			t.Pending = core.Null // the instruction throws it again if it ever runs
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Compiler) enqueue(u *unit) {
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	c.queue = append(c.queue, u)
+	if c.closed || c.active >= max(c.registry.Cores()/2, 1) {
+		return
+	}
+	c.working.Add(1)
+	if err := c.workers.Submit(c.drain); err != nil {
+		c.working.Done()
+		return
+	}
+	c.active++
+}
+
+func (c *Compiler) drain() {
+	defer c.working.Done()
+	for u := c.dequeue(); u != nil; u = c.dequeue() {
+		c.compile(u)
+	}
+}
+
+// dequeue takes the unit whose method has run most in the interpreter, or ends the worker's turn.
+func (c *Compiler) dequeue() *unit {
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	if len(c.queue) == 0 || c.closed {
+		c.active--
+		return nil
+	}
+	u := slices.MaxFunc(c.queue, func(a, b *unit) int { return a.heat() - b.heat() })
+	c.queue = slices.DeleteFunc(c.queue, func(other *unit) bool { return other == u })
+	return u
+}
+
+func (u *unit) heat() int {
+	if u.loop != nil {
+		return int(uint32(u.loop.X))
+	}
+	return int(code.BodyOf(u.method).Calls) * interp.CallFuel
+}
+
+var errCacheFull = errors.New("the code cache is full")

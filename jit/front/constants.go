@@ -1,0 +1,121 @@
+package front
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/weft-jvm/weft/core"
+	"github.com/weft-jvm/weft/heap"
+	"github.com/weft-jvm/weft/jit/ssa"
+	"github.com/weft-jvm/weft/jmm"
+)
+
+// Assumption is something that compiled code takes for granted and does not check: either that no
+// class overrides Method, or that Field of the call site in Site still holds the handle in Target.
+type Assumption struct {
+	Method       *core.Method
+	Site, Target core.Root
+	Field        *core.Field
+}
+
+// Holds reports whether the assumption is still true. No collection may be running.
+func (a Assumption) Holds(h *heap.Heap) bool {
+	if a.Method != nil {
+		return !a.Method.Overridden.Load()
+	}
+	return jmm.Load(h, h.Root(a.Site), int64(a.Field.Offset), core.Reference, jmm.Volatile).Ref() == h.Root(a.Target)
+}
+
+func (b *builder) assume(a Assumption) {
+	if !slices.Contains(b.result.Assumptions, a) {
+		b.result.Assumptions = append(b.result.Assumptions, a)
+	}
+}
+
+// rootValue returns the constant in a root that lasts as long as the method's class.
+func (b *builder) rootValue(root core.Root) (v *ssa.Value) {
+	b.machine.Heap.Inspect(func() { v = b.object(b.Memory.Root(root), root) })
+	return v
+}
+
+// object returns the one value for an object, with a new root unless one is given. The caller is
+// inspecting the heap.
+func (b *builder) object(ref core.Ref, root core.Root) *ssa.Value {
+	if ref == core.Null {
+		return b.Null()
+	}
+	if i := slices.IndexFunc(b.objects, func(v *ssa.Value) bool { return b.refOf(v) == ref }); i >= 0 {
+		return b.objects[i]
+	}
+	if root == 0 {
+		root = b.machine.Arena.NewRoot(ref)
+		b.result.Roots = append(b.result.Roots, root)
+	}
+	class, length := b.Memory.ClassOf(ref), int32(0)
+	if class.IsArray() {
+		length = b.Memory.Length(ref)
+	}
+	v := b.NewValue(ssa.Object, core.Reference, b.Int(length))
+	v.Aux, v.Type = int64(root), ssa.Exactly(class)
+	b.objects = append(b.objects, v)
+	return v
+}
+
+func (b *builder) refOf(object *ssa.Value) core.Ref { return b.Memory.Root(core.Root(object.Aux)) }
+
+// read returns what a constant object holds now.
+func (b *builder) read(object *ssa.Value, offset int64, kind core.Kind) (v *ssa.Value) {
+	b.machine.Heap.Inspect(func() {
+		if bits := jmm.Load(b.machine.Heap, b.refOf(object), offset, kind, jmm.Acquire); kind == core.Reference {
+			v = b.object(bits.Ref(), 0)
+		} else {
+			v = b.Const(kind, bits)
+		}
+	})
+	return v
+}
+
+// readStable is read for a place that changes at most once, from zero. It returns nil while it may yet.
+func (b *builder) readStable(object *ssa.Value, offset int64, kind core.Kind, dimensions int) *ssa.Value {
+	v := b.read(object, offset, kind)
+	if v.IsConst() && v.Aux == 0 {
+		return nil
+	}
+	if dimensions > 0 {
+		b.stable[v] = dimensions
+	}
+	return v
+}
+
+// constantField returns the value of a field that will not change unnoticed, or nil.
+func (b *builder) constantField(object *ssa.Value, field *core.Field) *ssa.Value {
+	class, offset := field.Class.Get(), int64(field.Offset)
+	switch {
+	case object.Op != ssa.Object || !field.IsStatic() && !object.Type.Class.IsSubtypeOf(class):
+	case field.Is(core.Stable):
+		descriptor := field.Descriptor.Get().String()
+		return b.readStable(object, offset, field.Kind, len(descriptor)-len(strings.TrimLeft(descriptor, "[")))
+	case !field.Access.Has(core.AccFinal):
+	case field.IsStatic():
+		// System.in, out and err are final, yet natives replace them.
+		if class.IsInitialized() && class.Name.Get().String() != "java/lang/System" {
+			return b.read(object, offset, field.Kind)
+		}
+	case ssa.IsTrustedFinal(field):
+		return b.read(object, offset, field.Kind)
+	case class.Name.Get().String() == "java/lang/invoke/CallSite" && field.Name.Get().String() == "target":
+		if target := b.readStable(object, offset, field.Kind, 0); target != nil {
+			b.assume(Assumption{Site: core.Root(object.Aux), Target: core.Root(target.Aux), Field: field})
+			return target
+		}
+	}
+	return nil
+}
+
+func (b *builder) constantElement(kind core.Kind, array, index *ssa.Value) *ssa.Value {
+	dimensions := b.stable[array]
+	if dimensions == 0 || !index.IsConst() || index.Bits() >= b.length(array).Bits() || array.Type.Class.Element.Size() != kind.Size() {
+		return nil
+	}
+	return b.readStable(array, heap.ElementOffset(kind, index.Bits().Int()), kind, dimensions-1)
+}

@@ -1,0 +1,261 @@
+package ssa
+
+import (
+	"math"
+	"slices"
+
+	"github.com/weft-jvm/weft/core"
+	bc "github.com/weft-jvm/weft/core/bytecode"
+	"github.com/weft-jvm/weft/interp/code"
+)
+
+// runsEveryPass reports whether no pass of the loop is completed without b.
+func (l *Loop) runsEveryPass(b *Block) bool {
+	return !slices.ContainsFunc(l.Header.Preds[1:], func(latch *Block) bool {
+		return !b.Dominates(latch) && latch.Frequency*rareLatch > l.Header.Frequency
+	})
+}
+
+// rareLatch is how much rarer than its header a back edge must be for hoisting to ignore it.
+const rareLatch = 50
+
+// entryState is the state for guards that are moved in front of the loop, or nil if that has gone
+// wrong before.
+func (l *Loop) entryState() *State {
+	for _, v := range slices.Backward(l.Preheader().Values) {
+		if v.Op != LoopEntry {
+			continue
+		}
+		if s := v.State.Activation(); code.BodyOf(s.Method).Failed.All()[s.At] {
+			return nil
+		}
+		return v.State
+	}
+	return nil
+}
+
+// hoistInvariants moves what each pass of a loop would compute again into its preheader. A guard
+// that moves may fail although the loop would never have reached it, so it becomes a speculation.
+func hoistInvariants(f *Func) {
+	for _, l := range f.Loops {
+		h := hoister{Func: f, loop: l, state: l.entryState()}
+		for _, b := range l.Blocks {
+			if b.Loop == l && l.runsEveryPass(b) {
+				b.Values = slices.DeleteFunc(b.Values, h.hoist)
+			} else {
+				for _, v := range b.Values {
+					h.noteTest(v)
+				}
+			}
+			h.noteTest(b.Control)
+		}
+	}
+}
+
+type hoister struct {
+	*Func
+	loop  *Loop
+	state *State
+	// tested holds the invariant values on which a test that stays in the loop has been made. What is
+	// only safe after that test must stay too.
+	tested []*Value
+}
+
+func (h *hoister) noteTest(v *Value) {
+	if v.Op != Guard && v.Op != If || slices.ContainsFunc(v.Args, h.loop.Defines) && v.Cond >= Lt {
+		return
+	}
+	for _, operand := range v.Args {
+		for operand.Op == ClassOf || operand.Op == Length {
+			operand = operand.Args[0]
+		}
+		if !h.loop.Defines(operand) && !operand.IsFloating() {
+			h.tested = append(h.tested, operand)
+		}
+	}
+}
+
+func (h *hoister) hoist(v *Value) bool {
+	if slices.ContainsFunc(v.Args, h.loop.Defines) || !h.mayMove(v) {
+		h.noteTest(v)
+		return false
+	}
+	if v.Op == Guard {
+		v.State, v.Aux = h.state, int64(Speculation)
+	}
+	v.Block = h.loop.Preheader()
+	v.Block.Values = append(v.Block.Values, v)
+	return true
+}
+
+func (h *hoister) mayMove(v *Value) bool {
+	switch v.Op {
+	case Guard:
+		return h.state != nil
+	case LoadField, LoadElement:
+		if !mayReuse(v.Mode) || h.loop.writes().changes(cellOf(h.Func, v)) {
+			return false
+		}
+	case Div, Rem, ClassWord, SelectInterface:
+	default:
+		return v.Op.is(pure)
+	}
+	return h.state != nil && !slices.ContainsFunc(v.Args, func(arg *Value) bool {
+		for arg.Op == ClassOf || arg.Op == ClassWord {
+			arg = arg.Args[0]
+		}
+		return slices.Contains(h.tested, arg)
+	})
+}
+
+// counter is an int that changes by a constant on each pass, and is tested against a limit before it does.
+type counter struct {
+	phi   *Value
+	step  int64
+	limit *Value
+	// inclusive is set if a pass can begin with the counter equal to the limit.
+	inclusive bool
+	// body is where the test is known to have passed.
+	body *Block
+}
+
+// counters finds the loop's counters. Their limits need not be invariant.
+func (l *Loop) counters() (found []counter) {
+	for _, b := range l.Blocks {
+		branch := b.Control
+		if branch.Op != If || b.Loop != l || branch.Cond < Lt || branch.Cond > Gt || l.Contains(b.Succs[0]) == l.Contains(b.Succs[1]) {
+			continue
+		}
+		stays, body := test{branch.Cond, branch.Args[0], branch.Args[1]}, b.Succs[0]
+		if !l.Contains(body) {
+			stays.cond, body = stays.cond.Not(), b.Succs[1]
+		}
+		if slices.ContainsFunc(l.Header.Preds[1:], func(latch *Block) bool { return !body.Dominates(latch) }) {
+			continue
+		}
+		for _, t := range [...]test{stays, {stays.cond.mirrored(), stays.y, stays.x}} {
+			if step := l.stepOf(t.x); step > 0 && (t.cond == Lt || t.cond == Le) || step < 0 && (t.cond == Gt || t.cond == Ge) {
+				found = append(found, counter{t.x, step, t.y, t.cond == Le || t.cond == Ge, body})
+			}
+		}
+	}
+	return found
+}
+
+// stepOf returns what every back edge adds to an int phi of the header, or zero.
+func (l *Loop) stepOf(phi *Value) (step int64) {
+	if phi.Op != Phi || phi.Block != l.Header || phi.Kind != core.Int {
+		return 0
+	}
+	for _, next := range phi.Args[1:] {
+		if next.Op != Add || next.Args[0] != phi || !next.Args[1].IsConst() || step != 0 && step != next.Args[1].Integer() {
+			return 0
+		}
+		step = next.Args[1].Integer()
+	}
+	return step
+}
+
+// furthest is the distance from the limit to the last value with which a pass can begin.
+func (c counter) furthest() int64 {
+	switch {
+	case c.inclusive:
+		return 0
+	case c.step > 0:
+		return -1
+	default:
+		return 1
+	}
+}
+
+func (c counter) cannotOverflow() bool {
+	limit, overshoot := rangeOf(c.limit, rangeDepth), c.furthest()+c.step
+	return limit.max+overshoot <= math.MaxInt32 && limit.min+overshoot >= math.MinInt32
+}
+
+func markCounters(f *Func) {
+	for _, l := range slices.Backward(f.Loops) {
+		for _, c := range l.counters() {
+			if c.cannotOverflow() && c.step > 0 {
+				c.phi.Aux = countsUp
+			} else if c.cannotOverflow() {
+				c.phi.Aux = countsDown
+			}
+		}
+	}
+}
+
+// fewestPredicatedPasses is the average number of passes from which two checks in front of a loop cost
+// less than one within.
+const fewestPredicatedPasses = 6
+
+// predicateRanges replaces the bounds checks on a counter by checks of its first and last value.
+func predicateRanges(f *Func) {
+	var e *Emitter
+	for _, l := range f.Loops {
+		state := l.entryState()
+		if state == nil || l.Header.Frequency < fewestPredicatedPasses*l.Preheader().Frequency {
+			continue
+		}
+		for _, c := range l.counters() {
+			if l.Defines(c.limit) {
+				continue
+			}
+			for _, b := range l.Blocks {
+				if !c.body.Dominates(b) || b.Loop != l || !l.runsEveryPass(b) {
+					continue
+				}
+				b.Values = slices.DeleteFunc(b.Values, func(v *Value) bool {
+					offset, length := c.checkedIndex(f, l, v)
+					if length == nil {
+						return false
+					}
+					if e == nil {
+						e = NewEmitter(f)
+					}
+					e.Block = l.Preheader()
+					e.checkExtremes(c, offset, length, state)
+					return true
+				})
+			}
+		}
+	}
+}
+
+// checkedIndex matches a guard that counter+offset is below a length, both invariant.
+func (c counter) checkedIndex(f *Func, l *Loop, guard *Value) (offset, length *Value) {
+	if guard.Op != Guard || guard.Cond != Below && guard.Cond != Above {
+		return nil, nil
+	}
+	index, length := guard.Args[0], guard.Args[1]
+	if guard.Cond == Above {
+		index, length = length, index
+	}
+	switch {
+	case l.Defines(length):
+	case index == c.phi:
+		return f.Int(0), length
+	case index.Op != Add:
+	case index.Args[0] == c.phi && !l.Defines(index.Args[1]):
+		return index.Args[1], length
+	case index.Args[1] == c.phi && !l.Defines(index.Args[0]):
+		return index.Args[0], length
+	}
+	return nil, nil
+}
+
+// checkExtremes computes in longs, where nothing overflows.
+func (e *Emitter) checkExtremes(c counter, offset, length *Value, state *State) {
+	widen := func(v *Value) *Value { return e.OpWith(Convert, core.Long, int64(bc.I2l), v) }
+	guard := func(cond Cond, x, y *Value) { e.Guard(cond, x, y, Speculation, state) }
+	first, last := widen(c.phi.Args[0]), e.Binary(Add, widen(c.limit), e.Long(c.furthest()))
+	if !c.cannotOverflow() {
+		after := e.Binary(Add, last, e.Long(c.step))
+		guard(Eq, after, widen(e.OpWith(Convert, core.Int, int64(bc.L2i), after)))
+	}
+	if c.step < 0 {
+		first, last = last, first
+	}
+	guard(Ge, e.Binary(Add, first, widen(offset)), e.Long(0))
+	guard(Lt, e.Binary(Add, last, widen(offset)), widen(length))
+}
