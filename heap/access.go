@@ -85,7 +85,7 @@ func StoreAt(a core.Addr, k core.Kind, v core.Slot) {
 
 // primitive leaves out core.Ref, so that no view can bypass the barrier.
 type primitive interface {
-	bool | int8 | uint8 | int16 | uint16 | int32 | uint32 | int64 | uint64 | float32 | float64
+	bool | int8 | uint8 | int16 | uint16 | int32 | uint32 | ~int64 | uint64 | float32 | float64
 }
 
 // Elements views an array whose elements have T's size. The view dies like a Ref.

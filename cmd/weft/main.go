@@ -1,0 +1,69 @@
+// Command weft runs Java programs. It takes the arguments that java does; see weft --help.
+//
+// It owns what belongs to the process and not to a VM: the arguments, the signals, the tuning of Go's
+// runtime and the exit status.
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/weft-jvm/weft/core/flags"
+	"github.com/weft-jvm/weft/vm"
+)
+
+func main() {
+	status, err := run(os.Args[1:])
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "Error:", err)
+	}
+	os.Exit(status)
+}
+
+func run(args []string) (status int, err error) {
+	options, err := flags.Parse(args, os.LookupEnv)
+	if errors.Is(err, flags.ErrNoProgram) {
+		return 1, fmt.Errorf("%w (weft --help shows the usage)", err)
+	} else if err != nil {
+		return 1, err
+	}
+	for _, note := range options.Notes {
+		fmt.Fprintln(os.Stderr, note)
+	}
+	if options.Action == flags.ShowHelp {
+		_, err := map[flags.Stream]*os.File{flags.Stdout: os.Stdout, flags.Stderr: os.Stderr}[options.Help].WriteString(flags.Usage())
+		return 0, err
+	}
+
+	options.Cores = cmp.Or(options.Cores, runtime.GOMAXPROCS(0)) // which heeds a container's CPU limit
+	tuneGo(options.Cores)
+	signals := newSignals()
+	config := vm.Config{Options: options, Signals: signals}
+	if options.PerfMap {
+		// perf looks nowhere else. O_EXCL keeps another user from planting a link there.
+		if config.PerfMap, err = os.OpenFile(fmt.Sprintf("/tmp/perf-%d.map", os.Getpid()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err != nil {
+			return 1, err
+		}
+	}
+	machine, err := vm.New(config)
+	if err != nil {
+		return 1, err
+	}
+	go signals.forward(machine, !options.ReduceSignalUsage)
+	return machine.Run()
+}
+
+// tuneGo fits Go's runtime to a process whose large heap is not Go's.
+func tuneGo(cores int) {
+	// Two spare processors keep timers and the netpoller going while every core runs Java.
+	runtime.GOMAXPROCS(cores + 2)
+	// Go's heap holds little but the passing work of the loader and the compiler, and each of its
+	// collections has to interrupt all generated code. This puts the first one at 16 MB.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
+}

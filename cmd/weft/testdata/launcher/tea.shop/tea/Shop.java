@@ -1,0 +1,7 @@
+package tea;
+
+public class Shop {
+    public static void main(String[] args) {
+        System.out.println(Shop.class.getModule().getName() + " " + args[0]);
+    }
+}

@@ -1,0 +1,36 @@
+// Package javatest gives tests the tools of the installed JDK. weft itself never runs them.
+package javatest
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/weft-jvm/weft/loader/jdk"
+)
+
+// Tool returns the command that runs one of the programs in the JDK's bin folder.
+func Tool(name string, args ...string) (*exec.Cmd, error) {
+	installed, err := jdk.Find()
+	if err != nil {
+		return nil, err
+	}
+	return exec.Command(filepath.Join(installed.Home, "bin", name), args...), nil
+}
+
+// Compile runs javac on the files that match a pattern, and puts their classes under dir.
+func Compile(dir, pattern string, options ...string) error {
+	sources, err := filepath.Glob(pattern)
+	if err != nil {
+		return err
+	}
+	options = append([]string{"-J-XX:TieredStopAtLevel=1", "-nowarn", "-encoding", "UTF-8", "-d", dir}, options...)
+	javac, err := Tool("javac", append(options, sources...)...)
+	if err != nil {
+		return err
+	}
+	if output, err := javac.CombinedOutput(); err != nil {
+		return fmt.Errorf("javac %s: %w\n%s", pattern, err, output)
+	}
+	return nil
+}

@@ -1,0 +1,24 @@
+//go:build !race
+
+// The race detector makes Go's frames larger, and its allocations more.
+
+package vm
+
+import (
+	"runtime"
+	"strconv"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestParkedThreadNeedsFourKilobytesOfGoStack(t *testing.T) {
+	const count = 2000
+	vm := embed(t, nil, "-cp", compileEmbedded(t), "Embedded", "park", strconv.Itoa(count))
+	var before, after runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&before)
+	vm.expect(t, 0, "^$")
+	runtime.ReadMemStats(&after)
+	assert.Less(t, (after.StackInuse-before.StackInuse)/count, uint64(5<<10))
+}

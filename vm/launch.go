@@ -1,0 +1,118 @@
+package vm
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/weft-jvm/weft/core"
+	"github.com/weft-jvm/weft/core/flags"
+	"github.com/weft-jvm/weft/loader"
+	"github.com/weft-jvm/weft/vm/native"
+)
+
+const (
+	launcherHelper = "sun/launcher/LauncherHelper"
+	sourceLauncher = "jdk.compiler/com.sun.tools.javac.launcher.Main"
+)
+
+// main is the life of the main thread.
+func (vm *VM) main(e native.Env) (status int, err error) {
+	if vm.options.Launch == flags.LaunchJar {
+		if err := checkJar(vm.options.Main); err != nil {
+			return 1, err
+		}
+	}
+	if err := vm.boot(e); errors.Is(err, errReported) {
+		return 1, nil
+	} else if err != nil {
+		return 1, err
+	}
+	mark := e.HandleMark()
+	status, err = vm.act(e)
+	if err != nil && !core.IsJavaException(err) {
+		return 1, err
+	} else if err != nil {
+		status = 1
+	}
+	e.ReleaseHandles(mark)
+	vm.runtime.EndThread(e.Thread, err)
+	return status, vm.runtime.Shutdown(e)
+}
+
+// act does what the command line asks.
+func (vm *VM) act(e native.Env) (status int, err error) {
+	o := vm.options
+	if o.Version != flags.Nowhere {
+		if _, err := native.MethodOf("java/lang/VersionProps", "print", "(Z)V").Call(e, native.Arg(o.Version == flags.Stderr)); err != nil {
+			return 1, err
+		}
+	}
+	switch o.Action {
+	case flags.RunMain, flags.DryRun:
+		return 0, vm.launch(e)
+	case flags.ListModules:
+		_, err = native.MethodOf(launcherHelper, "listModules", "()V").Call(e)
+		return 0, err
+	case flags.DescribeModule:
+		return describeModule(e, o.Main)
+	default:
+		return 0, nil
+	}
+}
+
+// launch loads the main class and runs it. If that class will not do, the library says why and exits.
+func (vm *VM) launch(e native.Env) error {
+	o, what := vm.options, vm.options.Main
+	if o.Launch == flags.LaunchSource {
+		what = sourceLauncher
+	}
+	name, err := e.NewString(what)
+	if err != nil {
+		return err
+	}
+	const toStderr = true
+	mirror, err := native.MethodOf(launcherHelper, "checkAndLoadMain", "(ZILjava/lang/String;)Ljava/lang/Class;").
+		Call(e, native.Arg(toStderr), native.Arg(o.Launch), native.Arg(name))
+	if err != nil || o.Action == flags.DryRun {
+		return err
+	}
+	class := e.Arena.Mirrored(mirror.Ref())
+	if err := e.Loader.Initialize(e.Thread, class); err != nil {
+		return err
+	}
+	args, err := e.NewStrings(o.Args)
+	if err != nil {
+		return err
+	}
+	_, err = e.Invoke(loader.FindMethod(class, "main", "([Ljava/lang/String;)V"), native.Arg(args))
+	return err
+}
+
+func describeModule(e native.Env, module string) (status int, err error) {
+	name, err := e.NewString(module)
+	if err != nil {
+		return 1, err
+	}
+	_, err = native.MethodOf(launcherHelper, "describeModule", "(Ljava/lang/String;)V").Call(e, native.Arg(name))
+	return 0, err
+}
+
+// checkJar looks for the record that ends every zip file. The library would report only "an unexpected error".
+func checkJar(path string) error {
+	const endRecord, searched = "PK\x05\x06", 22 + 1<<16
+	file, err := os.Open(path)
+	if err != nil {
+		return fmt.Errorf("unable to access jarfile %s: %w", path, errors.Unwrap(err))
+	}
+	defer func() { _ = file.Close() }()
+	info, err := file.Stat()
+	if err == nil {
+		tail := make([]byte, min(info.Size(), searched))
+		if _, err = file.ReadAt(tail, info.Size()-int64(len(tail))); err == nil && bytes.Contains(tail, []byte(endRecord)) {
+			return nil
+		}
+	}
+	return fmt.Errorf("invalid or corrupt jarfile %s", path)
+}

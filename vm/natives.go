@@ -1,0 +1,22 @@
+package vm
+
+import (
+	"github.com/weft-jvm/weft/vm/natives/files"
+	"github.com/weft-jvm/weft/vm/natives/lang"
+	"github.com/weft-jvm/weft/vm/natives/misc"
+	"github.com/weft-jvm/weft/vm/natives/posix"
+	"github.com/weft-jvm/weft/vm/natives/strictmath"
+	"github.com/weft-jvm/weft/vm/natives/zip"
+)
+
+// registerNatives lists the areas of the class library that weft serves.
+func (vm *VM) registerNatives(signals lang.Signals) {
+	r := vm.natives
+	vm.runtime = lang.Register(r, vm.options, vm.ending, signals)
+	misc.Register(r, vm.options)
+	strictmath.Register(r)
+	zip.Register(r)
+
+	host := posix.NewHost(r)
+	files.Register(r, host)
+}

@@ -1,0 +1,182 @@
+package lang
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/weft-jvm/weft/core"
+	"github.com/weft-jvm/weft/threads"
+	"github.com/weft-jvm/weft/vm/native"
+)
+
+const (
+	groupClass     = "java/lang/ThreadGroup"
+	normalPriority = 5
+)
+
+func (p *threadPeers) start(e native.Env, this core.Handle) error {
+	if p.key.Get(e, this) != 0 {
+		return illegalThreadStateException.New()
+	}
+	run, err := p.run.Resolve(e)
+	if err != nil {
+		return err
+	}
+	run = e.ClassOf(this).Select(run)
+	t, err := e.Threads.NewThread(int(p.stackSize.Get(e, this)), p.daemon.Get(e, this))
+	if err != nil {
+		return err
+	}
+	p.connect(p.env(t), this)
+	// The closure is at the bottom of every parked thread's Go stack, so it holds as little as it can.
+	e.Threads.Start(t, func() {
+		defer p.Recover()
+		_, err := p.parts.Machine.Invoke(t, run, core.RefSlot(t.Object))
+		p.EndThread(t, err)
+	})
+	return nil
+}
+
+// connect makes a java.lang.Thread alive as e's thread.
+func (p *threadPeers) connect(e native.Env, object core.Handle) {
+	e.Object = object.Ref()
+	p.key.Set(e, object, p.table.add(e.Thread))
+	e.SetStatus(threads.Runnable)
+}
+
+// Recover is deferred at the bottom of every thread. It turns a full arena into the end of the
+// program; any other panic is a bug in weft, and goes on.
+func (rt *Runtime) Recover() {
+	switch cause := recover().(type) {
+	case nil:
+	case core.ArenaFull:
+		rt.host.Fail(cause)
+	default:
+		panic(cause)
+	}
+}
+
+// BeginMain makes the first thread groups, and the java.lang.Thread of e's thread.
+func (rt *Runtime) BeginMain(e native.Env) error {
+	p := rt.threads
+	system, err := native.MethodOf(groupClass, "<init>", "()V").New(e)
+	if err != nil {
+		return err
+	}
+	name, err := e.NewString("main")
+	if err != nil {
+		return err
+	}
+	main, err := native.MethodOf(groupClass, "<init>", "(Ljava/lang/Void;Ljava/lang/ThreadGroup;Ljava/lang/String;)V").
+		New(e, native.Arg(core.Handle{}), native.Arg(system), native.Arg(name))
+	if err != nil {
+		return err
+	}
+	p.systemGroup, p.mainGroup = e.Arena.NewRoot(system.Ref()), e.Arena.NewRoot(main.Ref())
+	e.Threads.SetPeer(p)
+	return p.construct(e, p.mainGroup, "main") // System.initPhase1 adds it to its group
+}
+
+// construct gives e's thread a new java.lang.Thread, whose constructor takes the current thread for
+// the parent: the object must already be current, and have a priority to inherit.
+func (p *threadPeers) construct(e native.Env, group core.Root, name string) error {
+	javaName, err := e.NewString(name)
+	if err != nil {
+		return err
+	}
+	object, err := e.NewObject(threadClass)
+	if err != nil {
+		return err
+	}
+	native.FieldOf[int32](threadClass, "priority").Set(e, object, normalPriority)
+	p.daemon.Set(e, object, e.IsDaemon())
+	p.connect(e, object)
+	_, err = native.MethodOf(threadClass, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V").
+		Call(e, native.Arg(object), native.Arg(e.Arena.Handle(group)), native.Arg(javaName))
+	return err
+}
+
+// attach lets a thread that Java code did not start run Java code, until [Runtime.EndThread].
+func (p *threadPeers) attach(e native.Env, group core.Root, name string) error {
+	if err := p.construct(e, group, name); err != nil {
+		return err
+	}
+	_, err := native.MethodOf(groupClass, "add", "(Ljava/lang/Thread;)V").
+		Call(e, native.Arg(e.Arena.Handle(group)), native.Arg(objectOf(e.Thread)))
+	return err
+}
+
+// EndThread ends the java.lang.Thread of t, whose code has returned with the given outcome: it reports
+// an uncaught exception, and wakes those who wait in join.
+func (rt *Runtime) EndThread(t *threads.Thread, outcome error) {
+	p := rt.threads
+	if err := p.end(p.env(t), outcome); err != nil && !errors.Is(err, threads.ErrAbandoned) {
+		rt.host.Fail(err)
+	}
+}
+
+func (p *threadPeers) end(e native.Env, outcome error) error {
+	this := objectOf(e.Thread)
+	if outcome != nil {
+		if err := p.reportUncaught(e, outcome); err != nil {
+			return err
+		}
+	}
+	if _, err := p.exit.Call(e, native.Arg(this)); err != nil {
+		// As on HotSpot, a thread ends even if it cannot leave its group.
+		if _, err := e.Machine.Throwable(e.Thread, err); err != nil {
+			return err
+		}
+	}
+	if err := e.Monitors.Enter(e.Thread, this.Ref()); err != nil {
+		return err
+	}
+	key := p.key.Get(e, this)
+	e.SetStatus(threads.Terminated)
+	p.key.Set(e, this, 0)
+	p.table.remove(key)
+	return errors.Join(e.Monitors.NotifyAll(e.Thread, this.Ref()), e.Monitors.Exit(e.Thread, this.Ref()))
+}
+
+func (p *threadPeers) reportUncaught(e native.Env, outcome error) error {
+	defer e.ReleaseHandles(e.HandleMark())
+	this := objectOf(e.Thread)
+	thrown, err := e.Machine.Throwable(e.Thread, outcome)
+	if err != nil {
+		return err
+	}
+	if _, err = p.dispatchUncaught.Call(e, native.Arg(this), native.Arg(thrown)); err == nil {
+		return nil
+	}
+	if thrown, err = e.Machine.Throwable(e.Thread, err); err != nil {
+		return err
+	}
+	_, _ = fmt.Fprintf(e.Stdio[2], "\nException: %v thrown from the UncaughtExceptionHandler in thread \"%s\"\n",
+		e.ClassOf(thrown), threadName(e, this))
+	return nil
+}
+
+func threadName(e native.Env, thread core.Handle) string {
+	if name := native.FieldOf[core.Ref](threadClass, "name").Get(e, thread); name != core.Null {
+		return e.Loader.GoString(name)
+	}
+	return ""
+}
+
+// Shutdown is the last act of the main thread, after [Runtime.EndThread]. It waits for the other
+// threads that are not daemons, and runs the shutdown hooks.
+func (rt *Runtime) Shutdown(e native.Env) error {
+	e.Object = core.Null
+	if err := e.Threads.AwaitNonDaemons(e.Thread); err != nil {
+		return err
+	}
+	shutdown := native.MethodOf("java/lang/Shutdown", "shutdown", "()V")
+	err := rt.threads.attach(e, rt.threads.mainGroup, "DestroyJavaVM")
+	if err == nil {
+		_, err = shutdown.Call(e)
+	}
+	if core.IsJavaException(err) {
+		return nil // the heap is still full; like HotSpot, leave without the hooks
+	}
+	return err
+}

@@ -1,0 +1,114 @@
+// Package misc supplies the natives of jdk.internal that do not concern threads or classes: Unsafe's
+// view of memory, the VM's own queries, performance counters and native libraries.
+//
+// Invariants:
+//   - Every access to a field or element takes its ordering from package jmm.
+//   - Raw memory belongs to its VM, and is released with it.
+package misc
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/weft-jvm/weft/core"
+	"github.com/weft-jvm/weft/core/flags"
+	"github.com/weft-jvm/weft/vm/native"
+)
+
+// Register adds the package's natives to a VM.
+func Register(r *native.Registry, options *flags.Options) {
+	memory := new(allocator)
+	r.OnClose(memory.close)
+
+	r.Class("jdk/internal/misc/Unsafe", func(c *native.Class) {
+		c.Nothing("registerNatives")
+		bindAccesses(c)
+		bindLayout(c)
+		bindRawMemory(c, memory)
+	})
+	r.Class("java/util/concurrent/atomic/AtomicLong", func(c *native.Class) {
+		c.Constant("VMSupportsCS8()Z", core.BoolSlot(true))
+	})
+	r.Class("jdk/internal/misc/VM", func(c *native.Class) { bindVM(c, options) })
+	r.Class("jdk/internal/misc/CDS", bindNoArchive)
+	r.Class("jdk/internal/perf/Perf", func(c *native.Class) { bindPerf(c, memory) })
+	r.Class("jdk/internal/loader/NativeLibraries", bindLibraries)
+}
+
+func bindVM(c *native.Class, options *flags.Options) {
+	c.Nothing("initialize")
+	for name, id := range map[string]func() int{"getuid": os.Getuid, "geteuid": os.Geteuid, "getgid": os.Getgid, "getegid": os.Getegid} {
+		native.Func0(c, name, func(native.Env) (int64, error) { return int64(id()), nil })
+	}
+	native.Func0(c, "getRuntimeArguments", func(e native.Env) (core.Handle, error) { return e.NewStrings(options.VMArgs) })
+	native.Func1(c, "getNanoTimeAdjustment", func(e native.Env, epochSecond int64) (int64, error) {
+		const reach, outOfReach = 1 << 32, -1
+		now := e.Threads.Clock().Now()
+		if epochSecond <= now.Unix()-reach || epochSecond >= now.Unix()+reach {
+			return outOfReach, nil
+		}
+		return (now.Unix()-epochSecond)*1e9 + int64(now.Nanosecond()), nil
+	})
+}
+
+// bindNoArchive tells the library that there is no class-data archive to read or write.
+func bindNoArchive(c *native.Class) {
+	c.Nothing("initializeFromArchive")
+	for _, query := range []string{"isDumpingClassList0", "isDumpingArchive0", "isSharingEnabled0", "getRandomSeedForDumping"} {
+		c.Constant(query, 0)
+	}
+}
+
+// bindPerf gives the library's counters somewhere to live. No other process can see them.
+func bindPerf(c *native.Class, memory *allocator) {
+	wrap := native.MethodOf("java/nio/DirectByteBuffer", "<init>", "(JI)V")
+	c.Nothing("registerNatives")
+	c.Constant("highResFrequency()J", core.LongSlot(1e9))
+	native.Func1(c, "highResCounter", func(e native.Env, _ core.Handle) (int64, error) { return e.Threads.Clock().Nanos(), nil })
+	native.Func5(c, "createLong", func(e native.Env, _, _ core.Handle, _, _ int32, value int64) (core.Handle, error) {
+		const size = int32(8)
+		counter := memory.allocate(int64(size))
+		if counter == 0 {
+			return core.Handle{}, core.OutOfMemoryError.Errorf("no room for a performance counter")
+		}
+		*core.At[int64](counter) = value
+		return wrap.New(e, native.Arg(counter), native.Arg(size))
+	})
+}
+
+// builtinLibraries are the JDK's libraries whose natives weft supplies.
+var builtinLibraries = [...]string{"java", "jimage", "net", "nio", "extnet", "zip"}
+
+func bindLibraries(c *native.Class) {
+	const library = "jdk/internal/loader/NativeLibraries$NativeLibraryImpl"
+	const jniVersion1_8 = 0x10008
+	handle, version := native.FieldOf[int64](library, "handle"), native.FieldOf[int32](library, "jniVersion")
+
+	native.Func1(c, "findBuiltinLib", func(e native.Env, file core.Handle) (core.Handle, error) {
+		name, err := e.GoString(file)
+		name = strings.TrimSuffix(strings.TrimPrefix(name, "lib"), ".so")
+		if err != nil || !slices.Contains(builtinLibraries[:], name) {
+			return core.Handle{}, err
+		}
+		return e.NewString(name)
+	})
+	load := func(e native.Env, impl, name core.Handle, isBuiltin, _ bool) (bool, error) {
+		path, err := e.GoString(name)
+		if err != nil {
+			return false, err
+		}
+		if !isBuiltin {
+			return false, core.UnsatisfiedLinkError.Errorf("%s: weft does not load JNI libraries", path)
+		}
+		handle.Set(e, impl, int64(slices.Index(builtinLibraries[:], path)+1))
+		version.Set(e, impl, jniVersion1_8)
+		return true, nil
+	}
+	native.Func4(c.InSomeReleases(), "load", load)
+	native.Func5(c.InSomeReleases(), "load", func(e native.Env, impl, name core.Handle, isBuiltin, isJNI, _ bool) (bool, error) {
+		return load(e, impl, name, isBuiltin, isJNI)
+	})
+	c.Nothing("unload") // only a built-in library can have been loaded
+	c.Constant("findEntry0", 0)
+}

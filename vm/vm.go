@@ -1,0 +1,218 @@
+// Package vm assembles weft's parts into a Java virtual machine, boots the JDK's class library on it
+// and runs a program.
+//
+// Invariants:
+//   - A VM is a value. It has its own heap, threads, standard streams and environment, and several may
+//     run in one process.
+//   - It never ends the process or installs a signal handler: System.exit ends only [VM.Run].
+//   - Whatever goes wrong outside Java's reach comes back from Run as one error.
+package vm
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/weft-jvm/weft/core"
+	"github.com/weft-jvm/weft/core/flags"
+	"github.com/weft-jvm/weft/heap"
+	"github.com/weft-jvm/weft/interp"
+	"github.com/weft-jvm/weft/jit"
+	"github.com/weft-jvm/weft/loader"
+	"github.com/weft-jvm/weft/loader/jdk"
+	"github.com/weft-jvm/weft/monitor"
+	"github.com/weft-jvm/weft/threads"
+	"github.com/weft-jvm/weft/vm/native"
+	"github.com/weft-jvm/weft/vm/natives/lang"
+)
+
+// Config describes a VM and its surroundings.
+type Config struct {
+	// Options says what to run, and how.
+	Options *flags.Options
+	// JDK is by default the one that [jdk.Find] finds.
+	JDK *jdk.JDK
+
+	// The standard streams and the environment are by default those of the process.
+	Stdin, Stdout, Stderr *os.File
+	Environ               []string
+	// Signals, if not nil, lets the program handle the signals of the process. See [VM.Deliver].
+	Signals lang.Signals
+	// PerfMap, if not nil, is told where each compiled method lies, in the format of Linux's perf.
+	PerfMap io.Writer
+}
+
+// VM is a Java virtual machine that runs one program.
+type VM struct {
+	options *flags.Options
+	parts   *native.Parts
+	natives *native.Registry
+	runtime *lang.Runtime
+	ending  ending
+	// compiler is nil if the VM only interprets.
+	compiler *jit.Compiler
+	perfMap  io.Writer
+}
+
+// outcome is how a program ended.
+type outcome struct {
+	status int
+	err    error
+}
+
+// ending holds the first outcome that any thread reports. It implements [lang.Host].
+type ending chan outcome
+
+func (e ending) Halt(status int) { e.report(outcome{status: status}) }
+
+func (e ending) Fail(err error) { e.report(outcome{status: 1, err: err}) }
+
+func (e ending) report(o outcome) {
+	select {
+	case e <- o:
+	default:
+	}
+}
+
+// New assembles a VM. No Java code runs yet.
+func New(c Config) (*VM, error) {
+	parts := &native.Parts{
+		JDK:             c.JDK,
+		Stdio:           [3]*os.File{cmp.Or(c.Stdin, os.Stdin), cmp.Or(c.Stdout, os.Stdout), cmp.Or(c.Stderr, os.Stderr)},
+		Environ:         c.Environ,
+		CallSiteChanged: func(*threads.Thread) {},
+	}
+	if parts.Environ == nil {
+		parts.Environ = os.Environ()
+	}
+	vm := &VM{options: c.Options, parts: parts, natives: native.NewRegistry(parts), ending: make(ending, 1), perfMap: c.PerfMap}
+	vm.registerNatives(c.Signals)
+	if err := vm.assemble(); err != nil {
+		return nil, errors.Join(err, vm.Close())
+	}
+	return vm, nil
+}
+
+func (vm *VM) assemble() (err error) {
+	p, o := vm.parts, vm.options
+	if p.JDK == nil {
+		if p.JDK, err = jdk.Find(); err != nil {
+			return err
+		}
+	}
+	heapConfig, err := heap.Config{
+		InitialSize: o.InitialHeapSize, MaxSize: o.MaxHeapSize,
+		YoungSize: o.YoungSize, MinYoungSize: o.MinYoungSize, MaxYoungSize: o.MaxYoungSize,
+		Verify: o.VerifyHeap, CollectEvery: o.CollectEvery, Log: vm.logIf(o.PrintGC),
+	}.WithDefaults()
+	if err != nil {
+		return err
+	}
+	if p.Arena, err = core.NewArena(heapConfig.Span()); err != nil {
+		return err
+	}
+	p.Threads = threads.NewRegistry(threads.Config{Cores: o.Cores, DefaultStackSize: o.StackSize})
+	if p.Heap, err = heap.New(p.Arena, p.Threads, heapConfig); err != nil {
+		return err
+	}
+	p.Monitors = monitor.New(p.Heap, p.Threads, monitor.Config{
+		NoBiasing: o.NoBiasedLocking, HeavyMonitors: o.HeavyMonitors, NoSpinning: o.NoSpinning,
+		BulkRebiasThreshold: o.BulkRebiasThreshold, BulkRevokeThreshold: o.BulkRevokeThreshold,
+		BiasDecayTime: time.Duration(o.BiasDecayMillis) * time.Millisecond,
+	})
+	if p.Loader, err = loader.New(p.Arena, p.Heap, p.Monitors, p.JDK); err != nil {
+		return err
+	}
+	vm.configureLoader()
+	p.Machine = interp.New(p.Arena, p.Heap, p.Monitors, p.Loader, vm.natives)
+	return vm.attachCompiler()
+}
+
+func (vm *VM) attachCompiler() (err error) {
+	p, o := vm.parts, vm.options
+	if !jit.Available && o.Execution == flags.Compiled {
+		return errors.New("-Xcomp: weft has no compiler for this processor")
+	}
+	if !jit.Available || o.Execution == flags.Interpreted {
+		return nil
+	}
+	vm.compiler, err = jit.New(p.Machine, p.Threads, jit.Config{
+		Eager: o.Execution == flags.Compiled, Foreground: o.ForegroundCompilation, Threshold: o.CompileThreshold,
+		Verify: o.VerifyCompiler, Log: vm.logIf(o.PrintCompilation || o.PrintCode != ""), Listing: o.PrintCode,
+		PerfMap: vm.perfMap,
+	})
+	if err == nil {
+		p.CallSiteChanged = vm.compiler.CallSiteChanged
+	}
+	return err
+}
+
+func (vm *VM) configureLoader() {
+	l, o := vm.parts.Loader, vm.options
+	if o.EnablePreview {
+		l.EnablePreview()
+	}
+	for _, path := range o.BootClassPath {
+		l.AppendToBootPath(path)
+	}
+	if log := vm.logIf(o.PrintClasses); log != nil {
+		l.OnDefine(func(c *core.Class, source string) { _, _ = fmt.Fprintf(log, "[class,load] %v source: %s\n", c, source) })
+	}
+}
+
+// logIf returns standard output, or nil.
+func (vm *VM) logIf(wanted bool) io.Writer {
+	if !wanted {
+		return nil
+	}
+	return vm.parts.Stdio[flags.Stdout]
+}
+
+// Run boots the library and runs the program until it exits, or until its last thread that is not a
+// daemon has ended. It returns the exit status, which is 1 if there is an error. Other threads may
+// still be running until [VM.Close]. Run is called once.
+func (vm *VM) Run() (status int, err error) {
+	t, err := vm.parts.Threads.NewThread(0, false)
+	if err != nil {
+		return 1, err
+	}
+	vm.parts.Threads.Start(t, func() {
+		defer vm.runtime.Recover()
+		if status, err := vm.main(native.Env{Thread: t, Parts: vm.parts}); err != nil {
+			vm.ending.Fail(err)
+		} else {
+			vm.ending.Halt(status)
+		}
+	})
+	o := <-vm.ending
+	return o.status, o.err
+}
+
+// Deliver passes a signal to the program's handler; for SIGQUIT it prints every thread's stack. It
+// does not wait.
+func (vm *VM) Deliver(signal unix.Signal) { vm.runtime.Deliver(signal) }
+
+// Close stops every thread, without running finally blocks or shutdown hooks, and releases all that the
+// VM holds. A process that is about to exit need not call it.
+func (vm *VM) Close() (err error) {
+	p := vm.parts
+	if vm.compiler != nil {
+		vm.compiler.Close()
+	}
+	if p.Threads != nil {
+		p.Threads.Close()
+	}
+	vm.natives.Close()
+	if p.Loader != nil {
+		err = p.Loader.Close()
+	}
+	if p.Arena != nil {
+		err = errors.Join(err, p.Arena.Close())
+	}
+	return err
+}
