@@ -134,7 +134,9 @@ func (a *allocator) allocateValue(v *ssa.Value) {
 		step.Out = a.define(v, &step)
 	} else {
 		step.Site = a.siteOf(&step)
-		a.releaseDead(a.at + 1)
+		if v.Op != ssa.Jump { // the inputs of phis have yet to be moved
+			a.releaseDead(a.at + 1)
+		}
 	}
 	a.steps, a.pinned = append(a.steps, step), 0
 }
