@@ -11,6 +11,8 @@ import (
 )
 
 // Func0 binds a method that has a result and, counting its receiver, arity 0.
+//
+//go:noinline
 func Func0[R Result](c *Class, method string, f func(Env) (R, error)) {
 	c.add(method, reflect.TypeOf(f), func(p *plan) interp.Native {
 		return func(t *threads.Thread, args []core.Slot) (core.Slot, error) {
@@ -21,6 +23,8 @@ func Func0[R Result](c *Class, method string, f func(Env) (R, error)) {
 }
 
 // Proc0 binds a void method that has, counting its receiver, arity 0.
+//
+//go:noinline
 func Proc0(c *Class, method string, f func(Env) error) {
 	c.add(method, reflect.TypeOf(f), func(p *plan) interp.Native {
 		return func(t *threads.Thread, args []core.Slot) (core.Slot, error) {
@@ -30,229 +34,433 @@ func Proc0(c *Class, method string, f func(Env) error) {
 }
 
 // Func1 binds a method that has a result and, counting its receiver, arity 1.
+//
+//go:noinline
 func Func1[A Param, R Result](c *Class, method string, f func(Env, A) (R, error)) {
 	c.add(method, reflect.TypeOf(f), func(p *plan) interp.Native {
 		return func(t *threads.Thread, args []core.Slot) (core.Slot, error) {
-			r, err := f(Env{t, p.parts}, arg[A](p, args, 0))
+			w0 := p.word(args, 0)
+			r, err := f(Env{t, p.parts}, *as[A](&w0))
 			return result(Env{t, p.parts}, p.result, r, err)
 		}
 	})
 }
 
 // Proc1 binds a void method that has, counting its receiver, arity 1.
+//
+//go:noinline
 func Proc1[A Param](c *Class, method string, f func(Env, A) error) {
 	c.add(method, reflect.TypeOf(f), func(p *plan) interp.Native {
 		return func(t *threads.Thread, args []core.Slot) (core.Slot, error) {
-			return 0, f(Env{t, p.parts}, arg[A](p, args, 0))
+			w0 := p.word(args, 0)
+			return 0, f(Env{t, p.parts}, *as[A](&w0))
 		}
 	})
 }
 
 // Func2 binds a method that has a result and, counting its receiver, arity 2.
+//
+//go:noinline
 func Func2[A, B Param, R Result](c *Class, method string, f func(Env, A, B) (R, error)) {
 	c.add(method, reflect.TypeOf(f), func(p *plan) interp.Native {
 		return func(t *threads.Thread, args []core.Slot) (core.Slot, error) {
-			r, err := f(Env{t, p.parts}, arg[A](p, args, 0), arg[B](p, args, 1))
+			w0 := p.word(args, 0)
+			w1 := p.word(args, 1)
+			r, err := f(Env{t, p.parts}, *as[A](&w0), *as[B](&w1))
 			return result(Env{t, p.parts}, p.result, r, err)
 		}
 	})
 }
 
 // Proc2 binds a void method that has, counting its receiver, arity 2.
+//
+//go:noinline
 func Proc2[A, B Param](c *Class, method string, f func(Env, A, B) error) {
 	c.add(method, reflect.TypeOf(f), func(p *plan) interp.Native {
 		return func(t *threads.Thread, args []core.Slot) (core.Slot, error) {
-			return 0, f(Env{t, p.parts}, arg[A](p, args, 0), arg[B](p, args, 1))
+			w0 := p.word(args, 0)
+			w1 := p.word(args, 1)
+			return 0, f(Env{t, p.parts}, *as[A](&w0), *as[B](&w1))
 		}
 	})
 }
 
 // Func3 binds a method that has a result and, counting its receiver, arity 3.
+//
+//go:noinline
 func Func3[A, B, C Param, R Result](c *Class, method string, f func(Env, A, B, C) (R, error)) {
 	c.add(method, reflect.TypeOf(f), func(p *plan) interp.Native {
 		return func(t *threads.Thread, args []core.Slot) (core.Slot, error) {
-			r, err := f(Env{t, p.parts}, arg[A](p, args, 0), arg[B](p, args, 1), arg[C](p, args, 2))
+			w0 := p.word(args, 0)
+			w1 := p.word(args, 1)
+			w2 := p.word(args, 2)
+			r, err := f(Env{t, p.parts}, *as[A](&w0), *as[B](&w1), *as[C](&w2))
 			return result(Env{t, p.parts}, p.result, r, err)
 		}
 	})
 }
 
 // Proc3 binds a void method that has, counting its receiver, arity 3.
+//
+//go:noinline
 func Proc3[A, B, C Param](c *Class, method string, f func(Env, A, B, C) error) {
 	c.add(method, reflect.TypeOf(f), func(p *plan) interp.Native {
 		return func(t *threads.Thread, args []core.Slot) (core.Slot, error) {
-			return 0, f(Env{t, p.parts}, arg[A](p, args, 0), arg[B](p, args, 1), arg[C](p, args, 2))
+			w0 := p.word(args, 0)
+			w1 := p.word(args, 1)
+			w2 := p.word(args, 2)
+			return 0, f(Env{t, p.parts}, *as[A](&w0), *as[B](&w1), *as[C](&w2))
 		}
 	})
 }
 
 // Func4 binds a method that has a result and, counting its receiver, arity 4.
+//
+//go:noinline
 func Func4[A, B, C, D Param, R Result](c *Class, method string, f func(Env, A, B, C, D) (R, error)) {
 	c.add(method, reflect.TypeOf(f), func(p *plan) interp.Native {
 		return func(t *threads.Thread, args []core.Slot) (core.Slot, error) {
-			r, err := f(Env{t, p.parts}, arg[A](p, args, 0), arg[B](p, args, 1), arg[C](p, args, 2), arg[D](p, args, 3))
+			w0 := p.word(args, 0)
+			w1 := p.word(args, 1)
+			w2 := p.word(args, 2)
+			w3 := p.word(args, 3)
+			r, err := f(Env{t, p.parts}, *as[A](&w0), *as[B](&w1), *as[C](&w2), *as[D](&w3))
 			return result(Env{t, p.parts}, p.result, r, err)
 		}
 	})
 }
 
 // Proc4 binds a void method that has, counting its receiver, arity 4.
+//
+//go:noinline
 func Proc4[A, B, C, D Param](c *Class, method string, f func(Env, A, B, C, D) error) {
 	c.add(method, reflect.TypeOf(f), func(p *plan) interp.Native {
 		return func(t *threads.Thread, args []core.Slot) (core.Slot, error) {
-			return 0, f(Env{t, p.parts}, arg[A](p, args, 0), arg[B](p, args, 1), arg[C](p, args, 2), arg[D](p, args, 3))
+			w0 := p.word(args, 0)
+			w1 := p.word(args, 1)
+			w2 := p.word(args, 2)
+			w3 := p.word(args, 3)
+			return 0, f(Env{t, p.parts}, *as[A](&w0), *as[B](&w1), *as[C](&w2), *as[D](&w3))
 		}
 	})
 }
 
 // Func5 binds a method that has a result and, counting its receiver, arity 5.
+//
+//go:noinline
 func Func5[A, B, C, D, E Param, R Result](c *Class, method string, f func(Env, A, B, C, D, E) (R, error)) {
 	c.add(method, reflect.TypeOf(f), func(p *plan) interp.Native {
 		return func(t *threads.Thread, args []core.Slot) (core.Slot, error) {
-			r, err := f(Env{t, p.parts}, arg[A](p, args, 0), arg[B](p, args, 1), arg[C](p, args, 2), arg[D](p, args, 3), arg[E](p, args, 4))
+			w0 := p.word(args, 0)
+			w1 := p.word(args, 1)
+			w2 := p.word(args, 2)
+			w3 := p.word(args, 3)
+			w4 := p.word(args, 4)
+			r, err := f(Env{t, p.parts}, *as[A](&w0), *as[B](&w1), *as[C](&w2), *as[D](&w3), *as[E](&w4))
 			return result(Env{t, p.parts}, p.result, r, err)
 		}
 	})
 }
 
 // Proc5 binds a void method that has, counting its receiver, arity 5.
+//
+//go:noinline
 func Proc5[A, B, C, D, E Param](c *Class, method string, f func(Env, A, B, C, D, E) error) {
 	c.add(method, reflect.TypeOf(f), func(p *plan) interp.Native {
 		return func(t *threads.Thread, args []core.Slot) (core.Slot, error) {
-			return 0, f(Env{t, p.parts}, arg[A](p, args, 0), arg[B](p, args, 1), arg[C](p, args, 2), arg[D](p, args, 3), arg[E](p, args, 4))
+			w0 := p.word(args, 0)
+			w1 := p.word(args, 1)
+			w2 := p.word(args, 2)
+			w3 := p.word(args, 3)
+			w4 := p.word(args, 4)
+			return 0, f(Env{t, p.parts}, *as[A](&w0), *as[B](&w1), *as[C](&w2), *as[D](&w3), *as[E](&w4))
 		}
 	})
 }
 
 // Func6 binds a method that has a result and, counting its receiver, arity 6.
+//
+//go:noinline
 func Func6[A, B, C, D, E, F Param, R Result](c *Class, method string, f func(Env, A, B, C, D, E, F) (R, error)) {
 	c.add(method, reflect.TypeOf(f), func(p *plan) interp.Native {
 		return func(t *threads.Thread, args []core.Slot) (core.Slot, error) {
-			r, err := f(Env{t, p.parts}, arg[A](p, args, 0), arg[B](p, args, 1), arg[C](p, args, 2), arg[D](p, args, 3), arg[E](p, args, 4), arg[F](p, args, 5))
+			w0 := p.word(args, 0)
+			w1 := p.word(args, 1)
+			w2 := p.word(args, 2)
+			w3 := p.word(args, 3)
+			w4 := p.word(args, 4)
+			w5 := p.word(args, 5)
+			r, err := f(Env{t, p.parts}, *as[A](&w0), *as[B](&w1), *as[C](&w2), *as[D](&w3), *as[E](&w4), *as[F](&w5))
 			return result(Env{t, p.parts}, p.result, r, err)
 		}
 	})
 }
 
 // Proc6 binds a void method that has, counting its receiver, arity 6.
+//
+//go:noinline
 func Proc6[A, B, C, D, E, F Param](c *Class, method string, f func(Env, A, B, C, D, E, F) error) {
 	c.add(method, reflect.TypeOf(f), func(p *plan) interp.Native {
 		return func(t *threads.Thread, args []core.Slot) (core.Slot, error) {
-			return 0, f(Env{t, p.parts}, arg[A](p, args, 0), arg[B](p, args, 1), arg[C](p, args, 2), arg[D](p, args, 3), arg[E](p, args, 4), arg[F](p, args, 5))
+			w0 := p.word(args, 0)
+			w1 := p.word(args, 1)
+			w2 := p.word(args, 2)
+			w3 := p.word(args, 3)
+			w4 := p.word(args, 4)
+			w5 := p.word(args, 5)
+			return 0, f(Env{t, p.parts}, *as[A](&w0), *as[B](&w1), *as[C](&w2), *as[D](&w3), *as[E](&w4), *as[F](&w5))
 		}
 	})
 }
 
 // Func7 binds a method that has a result and, counting its receiver, arity 7.
+//
+//go:noinline
 func Func7[A, B, C, D, E, F, G Param, R Result](c *Class, method string, f func(Env, A, B, C, D, E, F, G) (R, error)) {
 	c.add(method, reflect.TypeOf(f), func(p *plan) interp.Native {
 		return func(t *threads.Thread, args []core.Slot) (core.Slot, error) {
-			r, err := f(Env{t, p.parts}, arg[A](p, args, 0), arg[B](p, args, 1), arg[C](p, args, 2), arg[D](p, args, 3), arg[E](p, args, 4), arg[F](p, args, 5), arg[G](p, args, 6))
+			w0 := p.word(args, 0)
+			w1 := p.word(args, 1)
+			w2 := p.word(args, 2)
+			w3 := p.word(args, 3)
+			w4 := p.word(args, 4)
+			w5 := p.word(args, 5)
+			w6 := p.word(args, 6)
+			r, err := f(Env{t, p.parts}, *as[A](&w0), *as[B](&w1), *as[C](&w2), *as[D](&w3), *as[E](&w4), *as[F](&w5), *as[G](&w6))
 			return result(Env{t, p.parts}, p.result, r, err)
 		}
 	})
 }
 
 // Proc7 binds a void method that has, counting its receiver, arity 7.
+//
+//go:noinline
 func Proc7[A, B, C, D, E, F, G Param](c *Class, method string, f func(Env, A, B, C, D, E, F, G) error) {
 	c.add(method, reflect.TypeOf(f), func(p *plan) interp.Native {
 		return func(t *threads.Thread, args []core.Slot) (core.Slot, error) {
-			return 0, f(Env{t, p.parts}, arg[A](p, args, 0), arg[B](p, args, 1), arg[C](p, args, 2), arg[D](p, args, 3), arg[E](p, args, 4), arg[F](p, args, 5), arg[G](p, args, 6))
+			w0 := p.word(args, 0)
+			w1 := p.word(args, 1)
+			w2 := p.word(args, 2)
+			w3 := p.word(args, 3)
+			w4 := p.word(args, 4)
+			w5 := p.word(args, 5)
+			w6 := p.word(args, 6)
+			return 0, f(Env{t, p.parts}, *as[A](&w0), *as[B](&w1), *as[C](&w2), *as[D](&w3), *as[E](&w4), *as[F](&w5), *as[G](&w6))
 		}
 	})
 }
 
 // Func8 binds a method that has a result and, counting its receiver, arity 8.
+//
+//go:noinline
 func Func8[A, B, C, D, E, F, G, H Param, R Result](c *Class, method string, f func(Env, A, B, C, D, E, F, G, H) (R, error)) {
 	c.add(method, reflect.TypeOf(f), func(p *plan) interp.Native {
 		return func(t *threads.Thread, args []core.Slot) (core.Slot, error) {
-			r, err := f(Env{t, p.parts}, arg[A](p, args, 0), arg[B](p, args, 1), arg[C](p, args, 2), arg[D](p, args, 3), arg[E](p, args, 4), arg[F](p, args, 5), arg[G](p, args, 6), arg[H](p, args, 7))
+			w0 := p.word(args, 0)
+			w1 := p.word(args, 1)
+			w2 := p.word(args, 2)
+			w3 := p.word(args, 3)
+			w4 := p.word(args, 4)
+			w5 := p.word(args, 5)
+			w6 := p.word(args, 6)
+			w7 := p.word(args, 7)
+			r, err := f(Env{t, p.parts}, *as[A](&w0), *as[B](&w1), *as[C](&w2), *as[D](&w3), *as[E](&w4), *as[F](&w5), *as[G](&w6), *as[H](&w7))
 			return result(Env{t, p.parts}, p.result, r, err)
 		}
 	})
 }
 
 // Proc8 binds a void method that has, counting its receiver, arity 8.
+//
+//go:noinline
 func Proc8[A, B, C, D, E, F, G, H Param](c *Class, method string, f func(Env, A, B, C, D, E, F, G, H) error) {
 	c.add(method, reflect.TypeOf(f), func(p *plan) interp.Native {
 		return func(t *threads.Thread, args []core.Slot) (core.Slot, error) {
-			return 0, f(Env{t, p.parts}, arg[A](p, args, 0), arg[B](p, args, 1), arg[C](p, args, 2), arg[D](p, args, 3), arg[E](p, args, 4), arg[F](p, args, 5), arg[G](p, args, 6), arg[H](p, args, 7))
+			w0 := p.word(args, 0)
+			w1 := p.word(args, 1)
+			w2 := p.word(args, 2)
+			w3 := p.word(args, 3)
+			w4 := p.word(args, 4)
+			w5 := p.word(args, 5)
+			w6 := p.word(args, 6)
+			w7 := p.word(args, 7)
+			return 0, f(Env{t, p.parts}, *as[A](&w0), *as[B](&w1), *as[C](&w2), *as[D](&w3), *as[E](&w4), *as[F](&w5), *as[G](&w6), *as[H](&w7))
 		}
 	})
 }
 
 // Func9 binds a method that has a result and, counting its receiver, arity 9.
+//
+//go:noinline
 func Func9[A, B, C, D, E, F, G, H, I Param, R Result](c *Class, method string, f func(Env, A, B, C, D, E, F, G, H, I) (R, error)) {
 	c.add(method, reflect.TypeOf(f), func(p *plan) interp.Native {
 		return func(t *threads.Thread, args []core.Slot) (core.Slot, error) {
-			r, err := f(Env{t, p.parts}, arg[A](p, args, 0), arg[B](p, args, 1), arg[C](p, args, 2), arg[D](p, args, 3), arg[E](p, args, 4), arg[F](p, args, 5), arg[G](p, args, 6), arg[H](p, args, 7), arg[I](p, args, 8))
+			w0 := p.word(args, 0)
+			w1 := p.word(args, 1)
+			w2 := p.word(args, 2)
+			w3 := p.word(args, 3)
+			w4 := p.word(args, 4)
+			w5 := p.word(args, 5)
+			w6 := p.word(args, 6)
+			w7 := p.word(args, 7)
+			w8 := p.word(args, 8)
+			r, err := f(Env{t, p.parts}, *as[A](&w0), *as[B](&w1), *as[C](&w2), *as[D](&w3), *as[E](&w4), *as[F](&w5), *as[G](&w6), *as[H](&w7), *as[I](&w8))
 			return result(Env{t, p.parts}, p.result, r, err)
 		}
 	})
 }
 
 // Proc9 binds a void method that has, counting its receiver, arity 9.
+//
+//go:noinline
 func Proc9[A, B, C, D, E, F, G, H, I Param](c *Class, method string, f func(Env, A, B, C, D, E, F, G, H, I) error) {
 	c.add(method, reflect.TypeOf(f), func(p *plan) interp.Native {
 		return func(t *threads.Thread, args []core.Slot) (core.Slot, error) {
-			return 0, f(Env{t, p.parts}, arg[A](p, args, 0), arg[B](p, args, 1), arg[C](p, args, 2), arg[D](p, args, 3), arg[E](p, args, 4), arg[F](p, args, 5), arg[G](p, args, 6), arg[H](p, args, 7), arg[I](p, args, 8))
+			w0 := p.word(args, 0)
+			w1 := p.word(args, 1)
+			w2 := p.word(args, 2)
+			w3 := p.word(args, 3)
+			w4 := p.word(args, 4)
+			w5 := p.word(args, 5)
+			w6 := p.word(args, 6)
+			w7 := p.word(args, 7)
+			w8 := p.word(args, 8)
+			return 0, f(Env{t, p.parts}, *as[A](&w0), *as[B](&w1), *as[C](&w2), *as[D](&w3), *as[E](&w4), *as[F](&w5), *as[G](&w6), *as[H](&w7), *as[I](&w8))
 		}
 	})
 }
 
 // Func10 binds a method that has a result and, counting its receiver, arity 10.
+//
+//go:noinline
 func Func10[A, B, C, D, E, F, G, H, I, J Param, R Result](c *Class, method string, f func(Env, A, B, C, D, E, F, G, H, I, J) (R, error)) {
 	c.add(method, reflect.TypeOf(f), func(p *plan) interp.Native {
 		return func(t *threads.Thread, args []core.Slot) (core.Slot, error) {
-			r, err := f(Env{t, p.parts}, arg[A](p, args, 0), arg[B](p, args, 1), arg[C](p, args, 2), arg[D](p, args, 3), arg[E](p, args, 4), arg[F](p, args, 5), arg[G](p, args, 6), arg[H](p, args, 7), arg[I](p, args, 8), arg[J](p, args, 9))
+			w0 := p.word(args, 0)
+			w1 := p.word(args, 1)
+			w2 := p.word(args, 2)
+			w3 := p.word(args, 3)
+			w4 := p.word(args, 4)
+			w5 := p.word(args, 5)
+			w6 := p.word(args, 6)
+			w7 := p.word(args, 7)
+			w8 := p.word(args, 8)
+			w9 := p.word(args, 9)
+			r, err := f(Env{t, p.parts}, *as[A](&w0), *as[B](&w1), *as[C](&w2), *as[D](&w3), *as[E](&w4), *as[F](&w5), *as[G](&w6), *as[H](&w7), *as[I](&w8), *as[J](&w9))
 			return result(Env{t, p.parts}, p.result, r, err)
 		}
 	})
 }
 
 // Proc10 binds a void method that has, counting its receiver, arity 10.
+//
+//go:noinline
 func Proc10[A, B, C, D, E, F, G, H, I, J Param](c *Class, method string, f func(Env, A, B, C, D, E, F, G, H, I, J) error) {
 	c.add(method, reflect.TypeOf(f), func(p *plan) interp.Native {
 		return func(t *threads.Thread, args []core.Slot) (core.Slot, error) {
-			return 0, f(Env{t, p.parts}, arg[A](p, args, 0), arg[B](p, args, 1), arg[C](p, args, 2), arg[D](p, args, 3), arg[E](p, args, 4), arg[F](p, args, 5), arg[G](p, args, 6), arg[H](p, args, 7), arg[I](p, args, 8), arg[J](p, args, 9))
+			w0 := p.word(args, 0)
+			w1 := p.word(args, 1)
+			w2 := p.word(args, 2)
+			w3 := p.word(args, 3)
+			w4 := p.word(args, 4)
+			w5 := p.word(args, 5)
+			w6 := p.word(args, 6)
+			w7 := p.word(args, 7)
+			w8 := p.word(args, 8)
+			w9 := p.word(args, 9)
+			return 0, f(Env{t, p.parts}, *as[A](&w0), *as[B](&w1), *as[C](&w2), *as[D](&w3), *as[E](&w4), *as[F](&w5), *as[G](&w6), *as[H](&w7), *as[I](&w8), *as[J](&w9))
 		}
 	})
 }
 
 // Func11 binds a method that has a result and, counting its receiver, arity 11.
+//
+//go:noinline
 func Func11[A, B, C, D, E, F, G, H, I, J, K Param, R Result](c *Class, method string, f func(Env, A, B, C, D, E, F, G, H, I, J, K) (R, error)) {
 	c.add(method, reflect.TypeOf(f), func(p *plan) interp.Native {
 		return func(t *threads.Thread, args []core.Slot) (core.Slot, error) {
-			r, err := f(Env{t, p.parts}, arg[A](p, args, 0), arg[B](p, args, 1), arg[C](p, args, 2), arg[D](p, args, 3), arg[E](p, args, 4), arg[F](p, args, 5), arg[G](p, args, 6), arg[H](p, args, 7), arg[I](p, args, 8), arg[J](p, args, 9), arg[K](p, args, 10))
+			w0 := p.word(args, 0)
+			w1 := p.word(args, 1)
+			w2 := p.word(args, 2)
+			w3 := p.word(args, 3)
+			w4 := p.word(args, 4)
+			w5 := p.word(args, 5)
+			w6 := p.word(args, 6)
+			w7 := p.word(args, 7)
+			w8 := p.word(args, 8)
+			w9 := p.word(args, 9)
+			w10 := p.word(args, 10)
+			r, err := f(Env{t, p.parts}, *as[A](&w0), *as[B](&w1), *as[C](&w2), *as[D](&w3), *as[E](&w4), *as[F](&w5), *as[G](&w6), *as[H](&w7), *as[I](&w8), *as[J](&w9), *as[K](&w10))
 			return result(Env{t, p.parts}, p.result, r, err)
 		}
 	})
 }
 
 // Proc11 binds a void method that has, counting its receiver, arity 11.
+//
+//go:noinline
 func Proc11[A, B, C, D, E, F, G, H, I, J, K Param](c *Class, method string, f func(Env, A, B, C, D, E, F, G, H, I, J, K) error) {
 	c.add(method, reflect.TypeOf(f), func(p *plan) interp.Native {
 		return func(t *threads.Thread, args []core.Slot) (core.Slot, error) {
-			return 0, f(Env{t, p.parts}, arg[A](p, args, 0), arg[B](p, args, 1), arg[C](p, args, 2), arg[D](p, args, 3), arg[E](p, args, 4), arg[F](p, args, 5), arg[G](p, args, 6), arg[H](p, args, 7), arg[I](p, args, 8), arg[J](p, args, 9), arg[K](p, args, 10))
+			w0 := p.word(args, 0)
+			w1 := p.word(args, 1)
+			w2 := p.word(args, 2)
+			w3 := p.word(args, 3)
+			w4 := p.word(args, 4)
+			w5 := p.word(args, 5)
+			w6 := p.word(args, 6)
+			w7 := p.word(args, 7)
+			w8 := p.word(args, 8)
+			w9 := p.word(args, 9)
+			w10 := p.word(args, 10)
+			return 0, f(Env{t, p.parts}, *as[A](&w0), *as[B](&w1), *as[C](&w2), *as[D](&w3), *as[E](&w4), *as[F](&w5), *as[G](&w6), *as[H](&w7), *as[I](&w8), *as[J](&w9), *as[K](&w10))
 		}
 	})
 }
 
 // Func12 binds a method that has a result and, counting its receiver, arity 12.
+//
+//go:noinline
 func Func12[A, B, C, D, E, F, G, H, I, J, K, L Param, R Result](c *Class, method string, f func(Env, A, B, C, D, E, F, G, H, I, J, K, L) (R, error)) {
 	c.add(method, reflect.TypeOf(f), func(p *plan) interp.Native {
 		return func(t *threads.Thread, args []core.Slot) (core.Slot, error) {
-			r, err := f(Env{t, p.parts}, arg[A](p, args, 0), arg[B](p, args, 1), arg[C](p, args, 2), arg[D](p, args, 3), arg[E](p, args, 4), arg[F](p, args, 5), arg[G](p, args, 6), arg[H](p, args, 7), arg[I](p, args, 8), arg[J](p, args, 9), arg[K](p, args, 10), arg[L](p, args, 11))
+			w0 := p.word(args, 0)
+			w1 := p.word(args, 1)
+			w2 := p.word(args, 2)
+			w3 := p.word(args, 3)
+			w4 := p.word(args, 4)
+			w5 := p.word(args, 5)
+			w6 := p.word(args, 6)
+			w7 := p.word(args, 7)
+			w8 := p.word(args, 8)
+			w9 := p.word(args, 9)
+			w10 := p.word(args, 10)
+			w11 := p.word(args, 11)
+			r, err := f(Env{t, p.parts}, *as[A](&w0), *as[B](&w1), *as[C](&w2), *as[D](&w3), *as[E](&w4), *as[F](&w5), *as[G](&w6), *as[H](&w7), *as[I](&w8), *as[J](&w9), *as[K](&w10), *as[L](&w11))
 			return result(Env{t, p.parts}, p.result, r, err)
 		}
 	})
 }
 
 // Proc12 binds a void method that has, counting its receiver, arity 12.
+//
+//go:noinline
 func Proc12[A, B, C, D, E, F, G, H, I, J, K, L Param](c *Class, method string, f func(Env, A, B, C, D, E, F, G, H, I, J, K, L) error) {
 	c.add(method, reflect.TypeOf(f), func(p *plan) interp.Native {
 		return func(t *threads.Thread, args []core.Slot) (core.Slot, error) {
-			return 0, f(Env{t, p.parts}, arg[A](p, args, 0), arg[B](p, args, 1), arg[C](p, args, 2), arg[D](p, args, 3), arg[E](p, args, 4), arg[F](p, args, 5), arg[G](p, args, 6), arg[H](p, args, 7), arg[I](p, args, 8), arg[J](p, args, 9), arg[K](p, args, 10), arg[L](p, args, 11))
+			w0 := p.word(args, 0)
+			w1 := p.word(args, 1)
+			w2 := p.word(args, 2)
+			w3 := p.word(args, 3)
+			w4 := p.word(args, 4)
+			w5 := p.word(args, 5)
+			w6 := p.word(args, 6)
+			w7 := p.word(args, 7)
+			w8 := p.word(args, 8)
+			w9 := p.word(args, 9)
+			w10 := p.word(args, 10)
+			w11 := p.word(args, 11)
+			return 0, f(Env{t, p.parts}, *as[A](&w0), *as[B](&w1), *as[C](&w2), *as[D](&w3), *as[E](&w4), *as[F](&w5), *as[G](&w6), *as[H](&w7), *as[I](&w8), *as[J](&w9), *as[K](&w10), *as[L](&w11))
 		}
 	})
 }

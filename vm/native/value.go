@@ -30,8 +30,7 @@ type form uint8
 
 const (
 	asBits form = iota // the low bytes of the slot
-	asByte
-	asShort
+	asChar
 	asHandle
 	asClass
 	asString
@@ -49,13 +48,14 @@ const maxParams = 12
 // plan is what binding learns about one method, so that a call has nothing left to look up.
 type plan struct {
 	parts  *Parts
+	origin uintptr // of the arena
 	params [maxParams]place
 	result form
 }
 
 // plan compares the function's types with m's descriptor, and returns nil if they disagree.
 func (b *Binding) plan(parts *Parts, m *core.Method) *plan {
-	p := &plan{parts: parts}
+	p := &plan{parts: parts, origin: uintptr(core.MemoryOf(m).Addr(0))}
 	if b.signature == nil {
 		return p
 	}
@@ -95,11 +95,11 @@ func represents(t reflect.Type, descriptor string) (form, bool) {
 	case reflect.Bool:
 		return asBits, letter == 'Z'
 	case reflect.Int8:
-		return asByte, letter == 'B'
+		return asBits, letter == 'B'
 	case reflect.Uint16:
-		return asBits, letter == 'C'
+		return asChar, letter == 'C'
 	case reflect.Int16:
-		return asShort, letter == 'S'
+		return asBits, letter == 'S'
 	case reflect.Int32:
 		return asBits, letter == 'I'
 	case reflect.Int64, reflect.Uintptr:
@@ -122,19 +122,18 @@ func represents(t reflect.Type, descriptor string) (form, bool) {
 // as views v as a T. The caller knows from a form that the two agree; slots are little-endian.
 func as[T, V any](v *V) *T { return (*T)(unsafe.Pointer(v)) }
 
-// arg unpacks parameter i.
-func arg[A Param](p *plan, args []core.Slot, i int) A {
+// word returns a word whose low bytes are the Go value of parameter i. It is kept small enough to inline.
+func (p *plan) word(args []core.Slot, i int) uintptr {
 	at := p.params[i]
 	slot := &args[at.slot]
-	switch at.form {
-	case asHandle:
-		return *as[A](&slot)
-	case asClass:
-		class := p.parts.mirrored(slot.Ref())
-		return *as[A](&class)
-	default:
-		return *as[A](slot)
+	if at.form == asHandle {
+		return uintptr(unsafe.Pointer(slot))
 	}
+	if at.form != asClass || *slot == 0 {
+		return uintptr(*slot)
+	}
+	// Memory.Mirrored, spelt out to stay within the budget.
+	return p.origin + uintptr(*(*core.ClassID)(unsafe.Add(nil, p.origin+core.HeapStart+uintptr(*slot)<<core.RefShift+core.MirroredClassOffset)))
 }
 
 // result packs what a function returned.
@@ -142,27 +141,30 @@ func result[R Result](e Env, f form, r R, err error) (core.Slot, error) {
 	if err != nil {
 		return 0, err
 	}
-	if f == asString {
+	if unsafe.Sizeof(r) == unsafe.Sizeof("") {
 		ref, err := e.Loader.NewString(e.Thread, *as[string](&r))
 		return core.RefSlot(ref), err
 	}
 	return pack(f, r), nil
 }
 
-// pack turns any value but a string into a slot.
-func pack[V Result](f form, v V) (slot core.Slot) {
-	switch f {
-	case asByte:
+// pack turns any value but a string into a slot. The size is a constant in each instantiation.
+func pack[V Result](f form, v V) core.Slot {
+	switch size := unsafe.Sizeof(v); {
+	case size == 1: // a bool is 0 or 1, so it extends as a byte does
 		return core.IntSlot(int32(*as[int8](&v)))
-	case asShort:
+	case size == 2 && f == asChar:
+		return core.Slot(*as[uint16](&v))
+	case size == 2:
 		return core.IntSlot(int32(*as[int16](&v)))
-	case asHandle:
+	case size == 4:
+		return core.Slot(*as[uint32](&v))
+	case f == asHandle:
 		return as[core.Handle](&v).Slot()
-	case asClass:
+	case f == asClass:
 		return core.RefSlot(MirrorOf(*as[*core.Class](&v)))
 	default:
-		*as[V](&slot) = v
-		return slot
+		return *as[core.Slot](&v)
 	}
 }
 

@@ -24,12 +24,16 @@ import (
 )
 `
 
-// pair takes the arity, the type parameters of Func and of Proc, the parameter types and the arguments.
+// pair takes the arity, the type parameters of Func and of Proc, the parameter types, the arguments
+// and the statements that prepare them. Go inlines nothing into a closure whose maker was itself inlined,
+// hence the directive.
 const pair = `
 // Func%[1]d binds a method that has a result and, counting its receiver, arity %[1]d.
+//
+//go:noinline
 func Func%[1]d%[2]s(c *Class, method string, f func(Env%[4]s) (R, error)) {
 	c.add(method, reflect.TypeOf(f), func(p *plan) interp.Native {
-		return func(t *threads.Thread, args []core.Slot) (core.Slot, error) {
+		return func(t *threads.Thread, args []core.Slot) (core.Slot, error) {%[6]s
 			r, err := f(Env{t, p.parts}%[5]s)
 			return result(Env{t, p.parts}, p.result, r, err)
 		}
@@ -37,9 +41,11 @@ func Func%[1]d%[2]s(c *Class, method string, f func(Env%[4]s) (R, error)) {
 }
 
 // Proc%[1]d binds a void method that has, counting its receiver, arity %[1]d.
+//
+//go:noinline
 func Proc%[1]d%[3]s(c *Class, method string, f func(Env%[4]s) error) {
 	c.add(method, reflect.TypeOf(f), func(p *plan) interp.Native {
-		return func(t *threads.Thread, args []core.Slot) (core.Slot, error) {
+		return func(t *threads.Thread, args []core.Slot) (core.Slot, error) {%[6]s
 			return 0, f(Env{t, p.parts}%[5]s)
 		}
 	})
@@ -47,13 +53,14 @@ func Proc%[1]d%[3]s(c *Class, method string, f func(Env%[4]s) error) {
 `
 
 func main() {
-	source := header + fmt.Sprintf(pair, 0, "[R Result]", "", "", "")
-	var types, args string
+	source := header + fmt.Sprintf(pair, 0, "[R Result]", "", "", "", "")
+	var types, args, words string
 	for i := range maxParams {
 		types += fmt.Sprintf(", %c", 'A'+i)
-		args += fmt.Sprintf(", arg[%c](p, args, %d)", 'A'+i, i)
+		args += fmt.Sprintf(", *as[%c](&w%d)", 'A'+i, i)
+		words += fmt.Sprintf("\nw%[1]d := p.word(args, %[1]d)", i)
 		params := strings.TrimPrefix(types, ", ") + " Param"
-		source += fmt.Sprintf(pair, i+1, "["+params+", R Result]", "["+params+"]", types, args)
+		source += fmt.Sprintf(pair, i+1, "["+params+", R Result]", "["+params+"]", types, args, words)
 	}
 	formatted, err := format.Source([]byte(source))
 	if err == nil {
