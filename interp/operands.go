@@ -30,9 +30,9 @@ func (m *Machine) field(r registers, in *code.Insn) core.Addr {
 	return m.Object(r.ref(in.B)) + core.Addr(in.X)
 }
 
+// outOfBounds is true of null too, whose length reads as zero.
 func (m *Machine) outOfBounds(r registers, in *code.Insn) bool {
-	array := core.Ref(*r.at(in.B))
-	return array == core.Null || uint32(*r.at(in.C)) >= uint32(m.Length(array))
+	return uint32(*r.at(in.C)) >= uint32(m.Length(core.Ref(*r.at(in.B))))
 }
 
 func (m *Machine) element(r registers, in *code.Insn, shift uint8) core.Addr {

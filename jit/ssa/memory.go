@@ -47,8 +47,7 @@ func cellOf(f *Func, access *Value) cell {
 
 // IsTrustedFinal reports whether an instance field keeps the value that its constructor gave it.
 func IsTrustedFinal(field *core.Field) bool {
-	return field.Access.Has(core.AccFinal) && !field.IsStatic() && field.Class.Get().Is(core.TrustedFinals) &&
-		field.Class.Get().Name.Get().String() != "java/lang/invoke/CallSite"
+	return field.Access.Has(core.AccFinal) && !field.IsStatic() && field.Class.Get().Is(core.TrustedFinals)
 }
 
 func (c cell) isAt(other cell) bool {
