@@ -24,6 +24,7 @@ import (
 	"github.com/weft-jvm/weft/core/flags"
 	"github.com/weft-jvm/weft/internal/javagen"
 	"github.com/weft-jvm/weft/internal/javatest"
+	"github.com/weft-jvm/weft/internal/seeded"
 	"github.com/weft-jvm/weft/jit"
 )
 
@@ -191,7 +192,7 @@ func TestGeneratedPrograms(t *testing.T) {
 
 	saved := filepath.Join(t.ArtifactDir(), "program")
 	var runs, returns int
-	javatest.Check(t, 150, func(t *rapid.T) {
+	seeded.Check(t, 150, func(t *rapid.T) {
 		program := javagen.Programs().Draw(t, "program")
 		reports, failures, encoded := make([][]string, len(subjects)), make([]error, len(subjects)), program.Bytes()
 		require.NoError(t, os.WriteFile(saved, encoded, 0o600))
