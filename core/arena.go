@@ -121,7 +121,9 @@ type Array[T any] struct {
 
 // Make allocates n zeroed elements and returns them.
 func (s *Array[T]) Make(a *Arena, n int) []T {
-	s.Start, s.Len = a.Offset(a.Allocate(n*SizeOf[T]())), uint32(n)
+	if s.Start, s.Len = 0, uint32(n); n > 0 { // an empty array must not seem to start at another record
+		s.Start = a.Offset(a.Allocate(n * SizeOf[T]()))
+	}
 	return s.All()
 }
 
