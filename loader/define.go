@@ -3,6 +3,7 @@ package loader
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/weft-jvm/weft/core"
 	"github.com/weft-jvm/weft/loader/classfile"
@@ -38,6 +39,8 @@ type builder struct {
 	interfaces []*core.Class
 	// origin is where the start of the class file would lie, had all of it been copied into the arena.
 	origin core.Offset
+	// started is the start of the work that definingTime does not hold yet.
+	started time.Time
 
 	ids        []core.ClassID
 	kinds      []core.Kind
@@ -61,7 +64,9 @@ func (l *Loader) Define(t *threads.Thread, d Definition) (*core.Class, error) {
 // define returns the class that the loader knows by the file's name, and whether this call made it.
 func (l *Loader) define(t *threads.Thread, d *Definition) (c *core.Class, fresh bool, err error) {
 	b := l.builders.Get().(*builder)
+	b.started = time.Now()
 	defer func() {
+		l.definingTime.Add(time.Since(b.started))
 		b.file.Bytes = nil
 		l.builders.Put(b)
 	}()
@@ -109,7 +114,9 @@ func (b *builder) chooseName(d *Definition) (*core.Symbol, error) {
 func isPlatformName(name string) bool { return strings.HasPrefix(name, "java/") }
 
 func (b *builder) build(t *threads.Thread, d *Definition, name *core.Symbol) error {
+	b.definingTime.Add(time.Since(b.started))
 	super, err := b.loadSupertypes(t, d, name)
+	b.started = time.Now()
 	if err != nil {
 		return err
 	}
@@ -194,7 +201,7 @@ func (b *builder) makeFields(privileged bool) {
 	c, declared := b.class, b.file.Fields
 	var injected []injectedField
 	if c.Loader().IsBoot() {
-		injected = injectedFields(c.Name.Get().String())
+		injected = b.injectedFields(c.Name.Get().String())
 	}
 	fields := c.Fields.Make(b.arena, len(declared)+len(injected))
 	for i := range declared {

@@ -81,6 +81,8 @@ func (l *Loader) initialize(t *threads.Thread, c *core.Class) error {
 func (l *Loader) claim(t *threads.Thread, c *core.Class) (core.ClassState, error) {
 	l.initLock.Lock()
 	defer l.initLock.Unlock()
+	t.AwaitClass(c)
+	defer t.AwaitClass(nil)
 	for stateOf(c) == core.Initializing {
 		if err := l.initialized.Wait(t, &l.initLock); err != nil {
 			return core.Initializing, err

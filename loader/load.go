@@ -216,7 +216,7 @@ func (l *Loader) TypeOf(t *threads.Thread, from *core.Class, descriptor string) 
 	}
 }
 
-func extendsBootClass(c *core.Class, name core.ExceptionClass) bool {
+func extendsBootClass[Name ~string](c *core.Class, name Name) bool {
 	for c != nil && !isBootClass(c, string(name)) {
 		c = c.Super.Get()
 	}

@@ -18,6 +18,7 @@ import (
 	"fmt"
 	"iter"
 	"sync"
+	"time"
 
 	"go.uber.org/atomic"
 
@@ -61,6 +62,7 @@ type Loader struct {
 	invoker        Invoker
 	dependents     Dependents
 	previewVersion uint16
+	recordsOwners  bool
 	onDefine       func(c *core.Class, source string)
 
 	symbolsLock sync.Mutex
@@ -76,6 +78,8 @@ type Loader struct {
 	boxes     [core.KindCount]atomic.Pointer[core.Class]
 	loadClass *core.Method
 	builders  sync.Pool
+
+	definingTime atomic.Duration
 }
 
 // catalog is the root of the loader's data in the arena.
@@ -139,6 +143,9 @@ func (l *Loader) EnablePreview() {
 
 // OnDefine sets a function that is told of each new class, and of where it came from.
 func (l *Loader) OnDefine(report func(c *core.Class, source string)) { l.onDefine = report }
+
+// DefiningTime is the time spent so far on parsing class files and building their records.
+func (l *Loader) DefiningTime() time.Duration { return l.definingTime.Load() }
 
 // Image is the JDK's class library.
 func (l *Loader) Image() *jimage.Image { return l.image }

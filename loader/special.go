@@ -27,12 +27,17 @@ const (
 	recordField = "<record>"
 	// MemberOffsetField is the injected int in which a resolved MemberName keeps its field's offset.
 	MemberOffsetField = "<offset>"
+
+	// OwnableName is the superclass of the locks of java.util.concurrent.
+	OwnableName = "java/util/concurrent/locks/AbstractOwnableSynchronizer"
+	// OwnerSiteField is the long that [Loader.RecordOwnerSites] injects into it.
+	OwnerSiteField = "<site>"
 )
 
 type injectedField struct{ name, descriptor string }
 
 // injectedFields lists the fields to add to a boot class, unless this JDK declares them itself.
-func injectedFields(class string) []injectedField {
+func (l *Loader) injectedFields(class string) []injectedField {
 	switch class {
 	case className:
 		return []injectedField{{recordField, "I"}, {"protectionDomain", "Ljava/lang/Object;"}, {"signers", "[Ljava/lang/Object;"}}
@@ -40,10 +45,17 @@ func injectedFields(class string) []injectedField {
 		return []injectedField{{recordField, "I"}}
 	case memberNameName:
 		return []injectedField{{MemberOffsetField, "I"}}
-	default:
-		return nil
+	case OwnableName:
+		if l.recordsOwners {
+			return []injectedField{{OwnerSiteField, "J"}}
+		}
 	}
+	return nil
 }
+
+// RecordOwnerSites gives every lock of java.util.concurrent an [OwnerSiteField], and lets a Go body
+// replace the method that sets a lock's owner. It is called before [Loader.Bootstrap].
+func (l *Loader) RecordOwnerSites() { l.recordsOwners = true }
 
 var boxNames = [core.KindCount]string{
 	core.Boolean: "java/lang/Boolean", core.Char: "java/lang/Character", core.Float: "java/lang/Float",
@@ -100,6 +112,10 @@ func setBootTraits(c *core.Class) {
 		c.Shape = core.ShapePhantom
 	case cloneableName:
 		c.Traits |= core.Cloneable
+	case OwnableName:
+		if FindField(c, OwnerSiteField) != nil {
+			DeclaredMethod(c, "setExclusiveOwnerThread", "(Ljava/lang/Thread;)V").Traits |= core.Intrinsic
+		}
 	case "jdk/internal/reflect/MagicAccessorImpl":
 		c.Traits |= core.MagicAccessor
 	case "java/lang/invoke/CallSite":
@@ -190,4 +206,16 @@ func linkerNamed(name string) core.Linker {
 	default:
 		return core.NoLinker
 	}
+}
+
+// IsPlumbing reports whether m is a part of reflection or of a method handle, and so nobody's caller.
+func IsPlumbing(m *core.Method) bool {
+	c := m.Class.Get()
+	return m.Is(core.LambdaForm) || m.Name.Get().String() == "invoke" && isBootClass(c, "java/lang/reflect/Method") ||
+		extendsBootClass(c, "jdk/internal/reflect/MethodAccessorImpl")
+}
+
+// IsTrustedFinal reports whether even reflection is forbidden to write a field.
+func IsTrustedFinal(f *core.Field) bool {
+	return f.Access.Has(core.AccFinal) && (f.IsStatic() || f.Class.Get().Is(core.HiddenClass|core.RecordClass))
 }

@@ -1,10 +1,14 @@
 package vm
 
 import (
+	"github.com/weft-jvm/weft/vm/natives/classes"
 	"github.com/weft-jvm/weft/vm/natives/files"
+	"github.com/weft-jvm/weft/vm/natives/invoke"
 	"github.com/weft-jvm/weft/vm/natives/lang"
 	"github.com/weft-jvm/weft/vm/natives/misc"
 	"github.com/weft-jvm/weft/vm/natives/posix"
+	"github.com/weft-jvm/weft/vm/natives/process"
+	"github.com/weft-jvm/weft/vm/natives/sockets"
 	"github.com/weft-jvm/weft/vm/natives/strictmath"
 	"github.com/weft-jvm/weft/vm/natives/zip"
 )
@@ -14,9 +18,12 @@ func (vm *VM) registerNatives(signals lang.Signals) {
 	r := vm.natives
 	vm.runtime = lang.Register(r, vm.options, vm.ending, signals)
 	misc.Register(r, vm.options)
+	invoke.Register(r, classes.Register(r))
 	strictmath.Register(r)
 	zip.Register(r)
 
 	host := posix.NewHost(r)
 	files.Register(r, host)
+	sockets.Register(r, host)
+	process.Register(r, host)
 }
