@@ -21,7 +21,7 @@ const (
 	interrupted                   // only a hint to read the flag
 	timedOut                      // only a hint to read the clock
 	replied                       // to a handshake
-	ioCanceled
+	ioReady
 	abandoned // never cleared
 
 	awaitedShift = 16
@@ -38,7 +38,7 @@ func (t *Thread) post(e event) {
 		// The swap is needed even if nothing changes: it orders the caller's writes before take.
 		if t.events.CompareAndSwap(uint32(old), uint32(updated)) {
 			if wakes {
-				t.registry.ready(t, e == timedOut)
+				t.registry.ready(t, e&(timedOut|ioReady) != 0)
 			}
 			return
 		}
@@ -82,6 +82,7 @@ func (t *Thread) suspend(e event) {
 	r.lock.Lock() // held from expect to release, so that no poster readies a thread that has a token
 	if t.expect(e) {
 		next := r.release(t)
+		t.noteWait()
 		r.lock.Unlock()
 		r.resume(next)
 		<-t.wake
@@ -187,6 +188,8 @@ func (t *Thread) Blocking(fn func()) error {
 	r.lock.Lock()
 	r.outside++
 	next := r.release(t)
+	t.isOutside = true
+	t.noteWait()
 	r.lock.Unlock()
 	r.resume(next)
 
@@ -198,6 +201,7 @@ func (t *Thread) Blocking(fn func()) error {
 		select {} // Close has given up on this thread: there is no stack left to unwind
 	}
 	r.outside--
+	t.isOutside = false
 	granted := r.admit(t, true)
 	r.lock.Unlock()
 	if !granted {
@@ -207,44 +211,16 @@ func (t *Thread) Blocking(fn func()) error {
 	return t.checkAbandoned()
 }
 
-// Canceler ends a wait for I/O early, typically by moving its deadline into the past.
-type Canceler interface {
-	// Cancel is called on another goroutine, perhaps just before the wait begins. It must not block.
-	Cancel()
-}
+// ReadyIO ends the thread's current or next [Thread.AwaitIO]. Any goroutine may call it.
+func (t *Thread) ReadyIO() { t.post(ioReady) }
 
-// Cancelable is [Thread.Blocking] for a wait that c can end. It reports whether [Thread.CancelIO] was
-// called during the wait or since the last one; in the second case fn does not run. c is not called
-// after Cancelable has returned.
-func (t *Thread) Cancelable(c Canceler, fn func()) (canceled bool, err error) {
-	t.setCanceler(c)
-	if canceled = t.take(ioCanceled); !canceled {
-		_ = t.Blocking(fn) // its one failure is reported below
-	}
-	t.setCanceler(nil)
-	return t.take(ioCanceled) || canceled, t.checkAbandoned()
-}
-
-func (t *Thread) setCanceler(c Canceler) {
-	t.claim.Lock()
-	defer t.claim.Unlock()
-	t.io = c
-}
-
-// CancelIO ends the thread's current or next [Thread.Cancelable] wait. Any goroutine may call it.
-func (t *Thread) CancelIO() {
-	t.claim.Lock()
-	defer t.claim.Unlock()
-	t.post(ioCanceled)
-	if t.io != nil {
-		t.io.Cancel()
-	}
-}
+// AwaitIO blocks until [Thread.ReadyIO] or the deadline. A wake may be left over from an earlier wait,
+// so callers try their I/O in a loop.
+func (t *Thread) AwaitIO(deadline Deadline) error { return t.await(ioReady, deadline) }
 
 // Abandon makes the thread unwind with [ErrAbandoned]. Any goroutine may call it.
 func (t *Thread) Abandon() {
 	t.post(abandoned)
-	t.CancelIO()
 	r := t.registry
 	r.lock.Lock()
 	defer r.lock.Unlock()

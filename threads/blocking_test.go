@@ -2,7 +2,6 @@ package threads
 
 import (
 	"math"
-	"os"
 	"sync"
 	"testing"
 	"time"
@@ -186,36 +185,17 @@ func TestConditionWakesEveryWaiter(t *testing.T) {
 	assert.Equal(t, 20, turn)
 }
 
-type deadlineCanceler struct{ file *os.File }
-
-func (c deadlineCanceler) Cancel() { _ = c.file.SetDeadline(time.Unix(1, 0)) }
-
-// readForEver waits on a pipe that nobody writes.
-func readForEver(t *testing.T, self *Thread, began chan<- struct{}) (bool, error) {
-	in, out, err := os.Pipe()
-	assert.NoError(t, err)
-	defer func() { _, _ = in.Close(), out.Close() }()
-	return self.Cancelable(deadlineCanceler{in}, func() {
-		began <- struct{}{}
-		_, err := in.Read(make([]byte, 1))
-		assert.ErrorIs(t, err, os.ErrDeadlineExceeded)
-	})
-}
-
-func TestCancelEndsOneWaitEvenIfItComesFirst(t *testing.T) {
+func TestReadyIOEndsAWaitEvenIfItComesFirst(t *testing.T) {
 	r := newRegistry(t, Config{})
-	began, canceled := make(chan struct{}, 3), make(chan bool, 3)
+	woken := make(chan error, 2)
 	thread := spawn(t, r, func(self *Thread) {
-		self.CancelIO()
-		early, _ := readForEver(t, self, began)
-		during, _ := readForEver(t, self, began)
-		after, _ := self.Cancelable(nil, func() {})
-		canceled <- early && during && !after
+		self.ReadyIO()
+		woken <- self.AwaitIO(Never)
+		woken <- self.AwaitIO(Never)
 	})
-	receive(t, began)
-	thread.CancelIO()
-	assert.True(t, receive(t, canceled))
-	assert.Empty(t, began)
+	assert.NoError(t, receive(t, woken))
+	thread.ReadyIO()
+	assert.NoError(t, receive(t, woken))
 }
 
 func TestCloseAbandonsEveryKindOfWait(t *testing.T) {
@@ -226,7 +206,7 @@ func TestCloseAbandonsEveryKindOfWait(t *testing.T) {
 		func(self *Thread) error { return self.Sleep(time.Hour) },
 		func(self *Thread) error { pollUntil(self, never); return self.Poll() },
 		func(self *Thread) error { return r.AwaitNonDaemons(self) },
-		func(self *Thread) error { _, err := readForEver(t, self, make(chan struct{}, 1)); return err },
+		func(self *Thread) error { return self.AwaitIO(Never) },
 		func(self *Thread) error {
 			guard.Lock()
 			defer guard.Unlock()

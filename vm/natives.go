@@ -9,6 +9,8 @@ import (
 	"github.com/weft-jvm/weft/vm/natives/posix"
 	"github.com/weft-jvm/weft/vm/natives/process"
 	"github.com/weft-jvm/weft/vm/natives/sockets"
+	"github.com/weft-jvm/weft/vm/natives/process"
+	"github.com/weft-jvm/weft/vm/natives/sockets"
 	"github.com/weft-jvm/weft/vm/natives/strictmath"
 	"github.com/weft-jvm/weft/vm/natives/zip"
 )
@@ -24,6 +26,8 @@ func (vm *VM) registerNatives(signals lang.Signals) {
 
 	host := posix.NewHost(r)
 	files.Register(r, host)
+	sockets.Register(r, host)
+	process.Register(r, host)
 	sockets.Register(r, host)
 	process.Register(r, host)
 }
