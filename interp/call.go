@@ -57,7 +57,7 @@ func (m *Machine) Prepare(method *core.Method) error {
 		return core.UnsatisfiedLinkError.Errorf("%s", core.DottedName(method.Class.Get().Name.Get().String())+
 			"."+method.Name.Get().String()+method.Descriptor.Get().String())
 	}
-	_, err := code.Decode(m.Arena, method, m.fuel)
+	_, err := code.DecodeObserved(m.Arena, method, m.fuel, m.eventsOf(method))
 	return err
 }
 

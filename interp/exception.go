@@ -5,6 +5,7 @@ import (
 
 	"github.com/weft-jvm/weft/core"
 	"github.com/weft-jvm/weft/interp/code"
+	"github.com/weft-jvm/weft/jmm"
 	"github.com/weft-jvm/weft/loader"
 	"github.com/weft-jvm/weft/threads"
 )
@@ -68,6 +69,10 @@ func (m *Machine) catchType(t *threads.Thread, from *core.Class, index core.Pool
 	defer t.ReleaseHandles(t.HandleMark())
 	thrown := t.NewHandle(t.Pending)
 	t.Pending = core.Null
+	if m.observer != nil {
+		m.observer.Linking(t, jmm.Site{})
+		defer m.observer.Linked(t, jmm.Site{})
+	}
 	class, err := m.Loader.ResolveClass(t, from, index)
 	if err != nil {
 		return nil, m.raise(t, err)

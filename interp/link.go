@@ -16,6 +16,11 @@ func IsUnlinked(op code.Op) bool {
 // Link resolves what an instruction of method names, and quickens it. It initialises no class.
 func (m *Machine) Link(t *threads.Thread, method *core.Method, in *code.Insn) error {
 	defer t.ReleaseHandles(t.HandleMark())
+	if m.observer != nil {
+		site := jmm.Site{Method: method.ID(), Insn: core.OffsetOf(in)}
+		m.observer.Linking(t, site)
+		defer m.observer.Linked(t, site)
+	}
 	switch op := in.Snapshot().Op; op {
 	case bc.Ldc:
 		constant, err := m.Loader.ResolveConstant(t, method.Class.Get(), in.Pool())
@@ -32,7 +37,7 @@ func (m *Machine) Link(t *threads.Thread, method *core.Method, in *code.Insn) er
 		if err != nil {
 			return err
 		}
-		m.quicken(in, fieldOp(op, field), int32(field.Offset), uint32(field.ID()))
+		m.quicken(in, m.quickFieldOp(method, op, field), int32(field.Offset), uint32(field.ID()))
 	case bc.Invokevirtual, bc.Invokespecial, bc.Invokestatic, bc.Invokeinterface, bc.Invokedynamic:
 		return m.linkCall(t, method, in, op)
 	case bc.Newarray:

@@ -21,6 +21,7 @@ import (
 	"github.com/weft-jvm/weft/core"
 	"github.com/weft-jvm/weft/heap"
 	"github.com/weft-jvm/weft/interp/code"
+	"github.com/weft-jvm/weft/jmm"
 	"github.com/weft-jvm/weft/loader"
 	"github.com/weft-jvm/weft/monitor"
 	"github.com/weft-jvm/weft/threads"
@@ -39,6 +40,7 @@ type Machine struct {
 	// linking guards quickening and binding. It is never held across a safepoint.
 	linking sync.Mutex
 
+	observer jmm.Observer
 	compiler Compiler
 	fuel     int32
 
@@ -79,6 +81,8 @@ type Compiler interface {
 	Unwind(t *threads.Thread) Transfer
 	// Activations yields a segment's activations and returns the frame under it, or nil if told to stop.
 	Activations(segment *Frame, yield func(Activation) bool) *Frame
+	// Holders is like Activations, and gives the number of lock records that each activation has.
+	Holders(segment *Frame, yield func(a Activation, records int) bool) *Frame
 	// VisitRoots visits a segment's references and returns the frame under it.
 	VisitRoots(segment *Frame, visit func(*core.Ref)) *Frame
 }

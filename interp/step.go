@@ -36,6 +36,9 @@ func (m *Machine) step(t *threads.Thread, f *Frame) error {
 	case bc.Monitorenter, bc.Monitorexit, code.Unlock:
 		err = m.stepLock(t, f)
 	default:
+		if code.IsObserved(op) {
+			return m.stepObserved(t, f)
+		}
 		if IsUnlinked(op) {
 			return m.Link(t, m.Method(f.Method), in)
 		}

@@ -53,9 +53,18 @@ func (l *Loader) initialize(t *threads.Thread, c *core.Class) error {
 	if err := l.Link(c); err != nil {
 		return err
 	}
-	switch found, err := l.claim(t, c); {
-	case err != nil || found == core.Initialized:
-		return err
+	if l.observer != nil {
+		if err := l.observer.Initializing(t, c); err != nil {
+			return err
+		}
+	}
+	found, claimErr := l.claim(t, c)
+	if l.observer != nil && found != core.Linked {
+		l.observer.Initialized(t, c, false)
+	}
+	switch {
+	case claimErr != nil || found == core.Initialized:
+		return claimErr
 	case found == core.Erroneous:
 		defer t.ReleaseHandles(t.HandleMark())
 		return l.throwCaused(t, core.NoClassDefFoundError.Errorf("Could not initialize class %v", c), l.arena.Handle(c.InitFailure))
@@ -63,6 +72,9 @@ func (l *Loader) initialize(t *threads.Thread, c *core.Class) error {
 	err := l.runInitializers(t, c)
 	if err != nil {
 		err = l.failInitialization(t, c, err)
+	}
+	if l.observer != nil {
+		l.observer.Initialized(t, c, true)
 	}
 	l.initLock.Lock()
 	defer l.initLock.Unlock()

@@ -24,6 +24,7 @@ import (
 
 	"github.com/weft-jvm/weft/core"
 	"github.com/weft-jvm/weft/heap"
+	"github.com/weft-jvm/weft/jmm"
 	"github.com/weft-jvm/weft/loader/classfile"
 	"github.com/weft-jvm/weft/loader/jdk"
 	"github.com/weft-jvm/weft/loader/jimage"
@@ -61,6 +62,7 @@ type Loader struct {
 
 	invoker        Invoker
 	dependents     Dependents
+	observer       jmm.Observer
 	previewVersion uint16
 	recordsOwners  bool
 	onDefine       func(c *core.Class, source string)
@@ -135,6 +137,9 @@ func (l *Loader) SetInvoker(invoker Invoker) { l.invoker = invoker }
 
 // SetDependents attaches the compiler.
 func (l *Loader) SetDependents(dependents Dependents) { l.dependents = dependents }
+
+// Observe has the initialisation of classes reported.
+func (l *Loader) Observe(o jmm.Observer) { l.observer = o }
 
 // EnablePreview admits class files that use the preview features of the JDK's release.
 func (l *Loader) EnablePreview() {

@@ -3,6 +3,7 @@ package monitor
 import (
 	"cmp"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -19,11 +20,21 @@ type Config struct {
 	HeavyMonitors bool
 	// NoSpinning makes a thread that finds a monitor taken block at once.
 	NoSpinning bool
+	// SpinPauses is how long a thread spins, by default 256 pauses and at most MaxSpinPauses. Unless
+	// FixedSpinning is set, each monitor adapts it, from an eighth to four times as long.
+	SpinPauses    int
+	FixedSpinning bool
 
 	// A class is rebiased in bulk at its BulkRebiasThreshold-th revocation (by default 20) and loses
 	// biasing at its BulkRevokeThreshold-th (40), unless BiasDecayTime (25 s) has passed in between.
 	BulkRebiasThreshold, BulkRevokeThreshold int
 	BiasDecayTime                            time.Duration
+	// BiasStartupDelay is how long from now new objects stay unbiased.
+	BiasStartupDelay time.Duration
+
+	// Observer, unless nil, is told what locks do, in the given Detail.
+	Observer Observer
+	Detail   Detail
 }
 
 // Monitors is the locking subsystem of one VM. The thread passed to a method is the running caller,
@@ -33,17 +44,26 @@ type Monitors struct {
 	registry *threads.Registry
 	config   Config
 	table    table
+	front    Front
+	delay    *biasDelay // nil without a BiasStartupDelay
+
+	// order is held from the write of a mark that the observer follows until it has been told.
+	order sync.Mutex
 }
 
 // New returns the locking subsystem for a heap and its threads.
 func New(h *heap.Heap, r *threads.Registry, c Config) *Monitors {
 	c.NoBiasing = c.NoBiasing || c.HeavyMonitors
 	c.NoSpinning = c.NoSpinning || r.Cores() == 1
+	c.SpinPauses = min(cmp.Or(c.SpinPauses, defaultPauses), MaxSpinPauses)
 	c.BulkRebiasThreshold = cmp.Or(c.BulkRebiasThreshold, 20)
 	c.BulkRevokeThreshold = cmp.Or(c.BulkRevokeThreshold, 40)
 	c.BiasDecayTime = cmp.Or(c.BiasDecayTime, 25*time.Second)
 	m := &Monitors{memory: h.Memory, registry: r, config: c}
-	m.table.init(h.Memory)
+	m.table.init(h.Memory, m.rewrite)
+	if c.BiasStartupDelay > 0 && !c.NoBiasing {
+		m.delayBiasing()
+	}
 	h.AddWeakTable(&m.table)
 	r.AtEnd(m.exitAll)
 	return m
@@ -62,53 +82,83 @@ func (m *Monitors) replaceMark(obj core.Ref, old, updated heap.Mark) bool {
 
 // Enter locks obj and pushes a lock record. It may block, so obj may move.
 func (m *Monitors) Enter(t *threads.Thread, obj core.Ref) error {
-	if m.TryEnter(t, obj) {
+	if m.front != nil {
+		return m.front.Enter(t, obj)
+	}
+	return m.enter(t, obj)
+}
+
+func (m *Monitors) enter(t *threads.Thread, obj core.Ref) error {
+	if m.config.Detail >= Acquisitions {
+		return m.enterObserved(t, obj)
+	}
+	if m.tryEnter(t, obj, m.mark(obj)) {
 		return nil
 	}
-	if t.LockTop >= t.LockLimit {
-		return core.StackOverflowError.New()
-	}
-	t.Awaited = obj
-	err := m.enterAwaited(t)
-	t.Awaited = core.Null
+	_, err := m.enterSlowly(t, obj)
 	return err
 }
 
-func (m *Monitors) enterAwaited(t *threads.Thread) error {
-	for !m.TryEnter(t, t.Awaited) {
-		switch mark := m.mark(t.Awaited); mark.State() {
+// enterSlowly returns the mark that the object had when t got it.
+func (m *Monitors) enterSlowly(t *threads.Thread, obj core.Ref) (heap.Mark, error) {
+	if t.LockTop >= t.LockLimit {
+		return 0, core.StackOverflowError.New()
+	}
+	t.Awaited = obj
+	mark, err := m.enterAwaited(t)
+	t.Awaited = core.Null
+	return mark, err
+}
+
+func (m *Monitors) enterAwaited(t *threads.Thread) (heap.Mark, error) {
+	for {
+		mark, entered := m.tryEnterObserved(t, t.Awaited)
+		if entered {
+			return mark, nil
+		}
+		switch mark.State() {
 		case heap.Biased:
 			m.revoke(t, core.HandleAt(&t.Awaited))
 		case heap.Inflated:
 			if err := m.contend(t, m.table.at(mark)); err != nil {
-				return err
+				return 0, err
 			}
 			push(t, t.Awaited, OwnsMonitor)
-			return nil
+			return mark, nil
 		default:
 			if mark.State() == heap.Unlocked && !m.config.HeavyMonitors {
 				continue
 			}
-			if err := m.inflate(t, core.HandleAt(&t.Awaited)); err != nil {
-				return err
+			if err := m.inflate(t, core.HandleAt(&t.Awaited), InflatingToEnter); err != nil {
+				return 0, err
 			}
 		}
 	}
-	return nil
 }
 
 // Exit undoes t's newest acquisition of obj, wherever its record lies. It neither blocks nor polls.
 func (m *Monitors) Exit(t *threads.Thread, obj core.Ref) error {
+	if m.front != nil {
+		return m.front.Exit(t, obj)
+	}
+	return m.exit(t, obj)
+}
+
+func (m *Monitors) exit(t *threads.Thread, obj core.Ref) error {
 	locks := t.Locks()
 	i := newestRecord(locks, obj)
 	if i < 0 {
 		return errNotOwner()
 	}
-	displaced := locks[i].Displaced
+	record := locks[i]
 	copy(locks[i:], locks[i+1:])
 	t.LockTop -= core.LockRecordSize
-	if displaced != 0 {
-		m.unlock(t, obj, displaced)
+	switch {
+	case record.Displaced == 0:
+	case m.config.Detail >= Acquisitions:
+		m.unlockObserved(t, record)
+	default:
+		m.unlock(t, obj, record.Displaced)
 	}
 	return nil
 }
@@ -131,15 +181,19 @@ func (m *Monitors) unlock(t *threads.Thread, obj core.Ref, displaced uint64) {
 // exitAll releases what an abandoned thread still holds as it ends.
 func (m *Monitors) exitAll(t *threads.Thread) {
 	for _, record := range slices.Backward(t.Locks()) {
-		if record.Displaced != 0 {
-			m.unlock(t, record.Object, record.Displaced)
-		}
+		_ = m.Exit(t, record.Object) // it has a record
 	}
-	t.LockTop = t.LockBase
 }
 
 // Holds reports whether t has locked obj.
 func (m *Monitors) Holds(t *threads.Thread, obj core.Ref) bool {
+	if m.front != nil {
+		return m.front.Holds(t, obj)
+	}
+	return m.holds(t, obj)
+}
+
+func (m *Monitors) holds(t *threads.Thread, obj core.Ref) bool {
 	switch mark := m.mark(obj); mark.State() {
 	case heap.Biased:
 		return mark.Owner() == t.ID && newestRecord(t.Locks(), obj) >= 0

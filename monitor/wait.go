@@ -15,6 +15,13 @@ import (
 // The thread's lock records stay where they are meanwhile, which is all that restoring the depth of
 // recursion takes.
 func (m *Monitors) Wait(t *threads.Thread, obj core.Ref, timeout time.Duration) error {
+	if m.front != nil {
+		return m.front.Wait(t, obj, timeout)
+	}
+	return m.wait(t, obj, timeout)
+}
+
+func (m *Monitors) wait(t *threads.Thread, obj core.Ref, timeout time.Duration) error {
 	switch {
 	case timeout < 0:
 		return core.IllegalArgumentException.Errorf("timeout value is negative")
@@ -69,9 +76,9 @@ func (m *Monitors) waitOnAwaited(t *threads.Thread, timeout time.Duration) error
 // inflateHeld returns the monitor, with its displaced mark, of an object that t has locked. Since the
 // lock is t's own, that takes no handshake.
 func (m *Monitors) inflateHeld(t *threads.Thread, obj core.Handle) (*monitor, error) {
-	m.unbias(t, obj.Ref())
+	m.unbias(t, t, obj.Ref())
 	for m.mark(obj.Ref()).State() != heap.Inflated {
-		if err := m.inflate(t, obj); err != nil {
+		if err := m.inflate(t, obj, InflatingToWait); err != nil {
 			return nil, err
 		}
 	}
@@ -87,8 +94,15 @@ func (m *Monitors) NotifyAll(t *threads.Thread, obj core.Ref) error {
 	return m.notify(t, obj, math.MaxInt)
 }
 
-// notify moves waiters to the entry queue. Waking them now would only have them find the monitor taken.
 func (m *Monitors) notify(t *threads.Thread, obj core.Ref, count int) error {
+	if m.front != nil {
+		return m.front.Notify(t, obj, count)
+	}
+	return m.notifyWaiters(t, obj, count)
+}
+
+// notifyWaiters moves waiters to the entry queue. Waking them now would only have them find the monitor taken.
+func (m *Monitors) notifyWaiters(t *threads.Thread, obj core.Ref, count int) error {
 	if !m.Holds(t, obj) {
 		return errNotOwner()
 	}

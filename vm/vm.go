@@ -20,13 +20,15 @@ import (
 
 	"github.com/weft-jvm/weft/core"
 	"github.com/weft-jvm/weft/core/flags"
+	"github.com/weft-jvm/weft/core/logging"
 	"github.com/weft-jvm/weft/heap"
 	"github.com/weft-jvm/weft/interp"
 	"github.com/weft-jvm/weft/jit"
+	"github.com/weft-jvm/weft/jmm"
 	"github.com/weft-jvm/weft/loader"
 	"github.com/weft-jvm/weft/loader/jdk"
-	"github.com/weft-jvm/weft/monitor"
 	"github.com/weft-jvm/weft/threads"
+	"github.com/weft-jvm/weft/vm/diag/command"
 	"github.com/weft-jvm/weft/vm/native"
 	"github.com/weft-jvm/weft/vm/natives/lang"
 )
@@ -45,6 +47,8 @@ type Config struct {
 	Signals lang.Signals
 	// PerfMap, if not nil, is told where each compiled method lies, in the format of Linux's perf.
 	PerfMap io.Writer
+	// Observer, if not nil, sees the accesses and the synchronisation of the program.
+	Observer jmm.Observer
 }
 
 // VM is a Java virtual machine that runs one program.
@@ -57,6 +61,11 @@ type VM struct {
 	// compiler is nil if the VM only interprets.
 	compiler *jit.Compiler
 	perfMap  io.Writer
+	tools    command.Service
+	// booted is closed once the class library is up.
+	booted chan struct{}
+	log    *logging.Logger
+	locks  lockWatch
 }
 
 // outcome is how a program ended.
@@ -85,16 +94,19 @@ func New(c Config) (*VM, error) {
 		JDK:             c.JDK,
 		Stdio:           [3]*os.File{cmp.Or(c.Stdin, os.Stdin), cmp.Or(c.Stdout, os.Stdout), cmp.Or(c.Stderr, os.Stderr)},
 		Environ:         c.Environ,
+		Observer:        c.Observer,
 		CallSiteChanged: func(*threads.Thread) {},
 	}
 	if parts.Environ == nil {
 		parts.Environ = os.Environ()
 	}
 	vm := &VM{options: c.Options, parts: parts, natives: native.NewRegistry(parts), ending: make(ending, 1), perfMap: c.PerfMap}
+	vm.tools.Started, vm.booted = time.Now(), make(chan struct{})
 	vm.registerNatives(c.Signals)
 	if err := vm.assemble(); err != nil {
 		return nil, errors.Join(err, vm.Close())
 	}
+	vm.serveTools()
 	return vm, nil
 }
 
@@ -105,10 +117,14 @@ func (vm *VM) assemble() (err error) {
 			return err
 		}
 	}
+	if err = vm.openLog(); err != nil {
+		return err
+	}
 	heapConfig, err := heap.Config{
 		InitialSize: o.InitialHeapSize, MaxSize: o.MaxHeapSize,
+		InitialPercent: o.InitialHeapPercent, MaxPercent: o.MaxHeapPercent,
 		YoungSize: o.YoungSize, MinYoungSize: o.MinYoungSize, MaxYoungSize: o.MaxYoungSize,
-		Verify: o.VerifyHeap, CollectEvery: o.CollectEvery, Log: vm.logIf(o.PrintGC),
+		Verify: o.VerifyHeap, CollectEvery: o.CollectEvery, Log: vm.log.Writer(logging.GC, logging.Info),
 	}.WithDefaults()
 	if err != nil {
 		return err
@@ -120,16 +136,15 @@ func (vm *VM) assemble() (err error) {
 	if p.Heap, err = heap.New(p.Arena, p.Threads, heapConfig); err != nil {
 		return err
 	}
-	p.Monitors = monitor.New(p.Heap, p.Threads, monitor.Config{
-		NoBiasing: o.NoBiasedLocking, HeavyMonitors: o.HeavyMonitors, NoSpinning: o.NoSpinning,
-		BulkRebiasThreshold: o.BulkRebiasThreshold, BulkRevokeThreshold: o.BulkRevokeThreshold,
-		BiasDecayTime: time.Duration(o.BiasDecayMillis) * time.Millisecond,
-	})
+	if err = vm.makeMonitors(); err != nil {
+		return err
+	}
 	if p.Loader, err = loader.New(p.Arena, p.Heap, p.Monitors, p.JDK); err != nil {
 		return err
 	}
 	vm.configureLoader()
 	p.Machine = interp.New(p.Arena, p.Heap, p.Monitors, p.Loader, vm.natives)
+	vm.attachObserver()
 	return vm.attachCompiler()
 }
 
@@ -181,6 +196,7 @@ func (vm *VM) Run() (status int, err error) {
 	if err != nil {
 		return 1, err
 	}
+	defer vm.watchForDeadlocks()()
 	vm.parts.Threads.Start(t, func() {
 		defer vm.runtime.Recover()
 		if status, err := vm.main(native.Env{Thread: t, Parts: vm.parts}); err != nil {
@@ -190,12 +206,20 @@ func (vm *VM) Run() (status int, err error) {
 		}
 	})
 	o := <-vm.ending
+	vm.reportLocksAtEnd()
 	return o.status, o.err
 }
 
 // Deliver passes a signal to the program's handler; for SIGQUIT it prints every thread's stack. It
 // does not wait.
-func (vm *VM) Deliver(signal unix.Signal) { vm.runtime.Deliver(signal) }
+func (vm *VM) Deliver(signal unix.Signal) {
+	vm.reportLocksAtSignal(signal)
+	if signal == unix.SIGQUIT {
+		vm.printThreads()
+	} else {
+		vm.runtime.Deliver(signal)
+	}
+}
 
 // Close stops every thread, without running finally blocks or shutdown hooks, and releases all that the
 // VM holds. A process that is about to exit need not call it.
@@ -208,8 +232,9 @@ func (vm *VM) Close() (err error) {
 		p.Threads.Close()
 	}
 	vm.natives.Close()
+	err = vm.closeLocks()
 	if p.Loader != nil {
-		err = p.Loader.Close()
+		err = errors.Join(err, p.Loader.Close())
 	}
 	if p.Arena != nil {
 		err = errors.Join(err, p.Arena.Close())

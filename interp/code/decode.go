@@ -8,6 +8,7 @@ import (
 
 	"github.com/weft-jvm/weft/core"
 	"github.com/weft-jvm/weft/core/bytecode"
+	"github.com/weft-jvm/weft/jmm"
 )
 
 // maxFlowWords bounds instructions times register words, which is the size of a method's Flow. Only
@@ -21,6 +22,7 @@ type decoder struct {
 	method *core.Method
 	class  *core.Class
 	bytes  []byte
+	events jmm.Events
 
 	marks  []mark
 	blocks []block
@@ -80,18 +82,25 @@ var decoders = sync.Pool{New: func() any { return new(decoder) }}
 // Decode returns the register form of a method that has code, making it if need be. Code that breaks
 // the structural rules on which the form depends gives a VerifyError.
 func Decode(a *core.Arena, m *core.Method, fuel int32) (*Body, error) {
+	return DecodeObserved(a, m, fuel, 0)
+}
+
+// DecodeObserved is [Decode] with instructions that report events to the VM's observer.
+func DecodeObserved(a *core.Arena, m *core.Method, fuel int32, events jmm.Events) (*Body, error) {
 	if body := BodyOf(m); body != nil {
 		return body, nil
 	}
 	d, _ := decoders.Get().(*decoder)
 	defer decoders.Put(d)
 	d.reset(a, m)
+	d.events = events
 	if d.findBlocks(); d.err == nil {
 		d.emitMethod()
 	}
 	if d.err != nil {
 		return nil, core.VerifyError.Errorf("%v in method %v", d.err, m)
 	}
+	d.observe()
 	body := d.finish()
 	body.Fuel = fuel
 	m.Body.CompareAndSwap(0, uint32(core.OffsetOf(body)))
@@ -183,6 +192,7 @@ func (d *decoder) reach(bci int, s *subroutine) blockID {
 }
 
 func (d *decoder) emitMethod() {
+	d.emitIfWatched(jmm.Entries, ObservedEntry)
 	d.emitPrologue()
 	d.reach(0, nil)
 	for id := 0; id < len(d.blocks) && d.err == nil; id++ {
@@ -213,6 +223,7 @@ func (d *decoder) emitBlock(id blockID) (next blockID, falls bool) {
 	}
 	if d.marks[d.bci]&startsLoop != 0 {
 		d.emit(Insn{Op: Loop})
+		d.emitIfWatched(jmm.Loops, ObservedLoop)
 	}
 	for d.err == nil {
 		in, _ := bytecode.Read(d.bytes, d.bci) // findBlocks has read it

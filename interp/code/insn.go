@@ -60,6 +60,18 @@ const (
 	NewArray // of length B
 	Cast
 	InstanceOf
+
+	// These call the VM's observer, and exist only if it has one. A field access has the operands of
+	// the ones above; an element access has its bytecode's, and that opcode in Y.
+	ObservedGet
+	ObservedPut
+	ObservedGetStatic
+	ObservedPutStatic
+	ObservedLoad
+	ObservedStore
+	ObservedFreeze
+	ObservedEntry
+	ObservedLoop // follows a Loop
 )
 
 // Reg is the number of a register.
@@ -169,10 +181,12 @@ var roles = func() (table [256]role) {
 	set(writesA|readsB|readsC|throws, bytecode.Idiv, bytecode.Irem, bytecode.Ldiv, bytecode.Lrem)
 	set(readsB|ends, Switch)
 	set(throws, Unlock)
-	set(writesA|throws, bytecode.Ldc, LoadRoot, bytecode.Getstatic, GetStatic, NewObject)
-	set(writesA|readsB|throws, bytecode.Getfield, Get32, Get64, GetAny, NewArray, InstanceOf)
-	set(readsA|throws, bytecode.Putstatic, PutStatic)
-	set(readsA|readsB|throws, bytecode.Putfield, Put32, Put64, PutRef, PutAny)
+	set(writesA|readsB|readsC|throws, ObservedLoad)
+	set(readsA|readsB|readsC|throws, ObservedStore)
+	set(writesA|throws, bytecode.Ldc, LoadRoot, bytecode.Getstatic, GetStatic, NewObject, ObservedGetStatic)
+	set(writesA|readsB|throws, bytecode.Getfield, Get32, Get64, GetAny, NewArray, InstanceOf, ObservedGet)
+	set(readsA|throws, bytecode.Putstatic, PutStatic, ObservedPutStatic)
+	set(readsA|readsB|throws, bytecode.Putfield, Put32, Put64, PutRef, PutAny, ObservedPut)
 	set(readsB|throws, bytecode.Checkcast, Cast, Finalize)
 	set(writesA|readsArgs|throws, bytecode.Invokevirtual, bytecode.Invokespecial, bytecode.Invokestatic,
 		bytecode.Invokeinterface, bytecode.Invokedynamic, bytecode.Multianewarray, CallStatic, CallDirect, CallVirtual)

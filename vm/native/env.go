@@ -4,8 +4,10 @@ import (
 	"os"
 
 	"github.com/weft-jvm/weft/core"
+	"github.com/weft-jvm/weft/core/flags"
 	"github.com/weft-jvm/weft/heap"
 	"github.com/weft-jvm/weft/interp"
+	"github.com/weft-jvm/weft/jmm"
 	"github.com/weft-jvm/weft/loader"
 	"github.com/weft-jvm/weft/loader/jdk"
 	"github.com/weft-jvm/weft/monitor"
@@ -21,6 +23,10 @@ type Parts struct {
 	Loader   *loader.Loader
 	Machine  *interp.Machine
 	JDK      *jdk.JDK
+	// Observer is nil in an ordinary run. Unlike the rest, it is set before areas register.
+	Observer jmm.Observer
+	// Flags has the values that tools see, and may change.
+	Flags *flags.Live
 
 	// Stdio holds what the program knows as descriptors 0, 1 and 2. The VM does not own them.
 	Stdio [3]*os.File

@@ -37,6 +37,9 @@ func (f *Field[V]) Set(e Env, object core.Handle, value V) {
 	store(e, object.Ref(), f.in(e, object), pack(f.form, value))
 }
 
+// Record returns the field, given an object that has it.
+func (f *Field[V]) Record(e Env, object core.Handle) *core.Field { return f.in(e, object) }
+
 // Exists reports whether this JDK has the field. c is the class that would declare it, or a subclass.
 func (f *Field[V]) Exists(c *core.Class) bool { return f.record.Load() != nil || f.find(c) != nil }
 

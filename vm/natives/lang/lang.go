@@ -45,7 +45,7 @@ func Register(r *native.Registry, options *flags.Options, host Host, signals Sig
 	r.Class("java/lang/Float", func(c *native.Class) { bindSameBits(c, "floatToRawIntBits(F)I", "intBitsToFloat(I)F") })
 	r.Class("java/lang/Double", func(c *native.Class) { bindSameBits(c, "doubleToRawLongBits(D)J", "longBitsToDouble(J)D") })
 
-	r.Class("java/lang/System", bindSystem)
+	r.Class("java/lang/System", rt.bindSystem)
 	r.Class("java/lang/Runtime", rt.bindRuntime)
 	r.Class("java/lang/Shutdown", rt.bindShutdown)
 	r.Class("java/lang/ProcessEnvironment", bindEnvironment)

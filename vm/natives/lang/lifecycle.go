@@ -28,6 +28,9 @@ func (p *threadPeers) start(e native.Env, this core.Handle) error {
 		return err
 	}
 	p.connect(p.env(t), this)
+	if e.Observer != nil {
+		e.Observer.Starting(e.Thread, t)
+	}
 	// The closure is at the bottom of every parked thread's Go stack, so it holds as little as it can.
 	e.Threads.Start(t, func() {
 		defer p.Recover()
@@ -106,6 +109,11 @@ func (p *threadPeers) attach(e native.Env, group core.Root, name string) error {
 	return err
 }
 
+// BeginThread lets a thread of the VM's own run Java code, until [Runtime.EndThread].
+func (rt *Runtime) BeginThread(e native.Env, name string) error {
+	return rt.threads.attach(e, rt.threads.systemGroup, name)
+}
+
 // EndThread ends the java.lang.Thread of t, whose code has returned with the given outcome: it reports
 // an uncaught exception, and wakes those who wait in join.
 func (rt *Runtime) EndThread(t *threads.Thread, outcome error) {
@@ -132,6 +140,7 @@ func (p *threadPeers) end(e native.Env, outcome error) error {
 		return err
 	}
 	key := p.key.Get(e, this)
+	p.observeEnd(e)
 	e.SetStatus(threads.Terminated)
 	p.key.Set(e, this, 0)
 	p.table.remove(key)

@@ -20,6 +20,9 @@ func bindObject(c *native.Class) {
 		if !class.IsArray() && (!class.Is(core.Cloneable) || class.Shape != core.ShapeInstance) {
 			return core.Handle{}, core.CloneNotSupportedException.Errorf("%v", class)
 		}
+		if err := observeClone(e, this); err != nil {
+			return core.Handle{}, err
+		}
 		clone, err := e.Hold(e.Heap.Clone(e.Thread, this))
 		if err == nil && class.Is(core.HasFinalizer) {
 			err = e.Machine.RegisterFinalizer(e.Thread, clone.Ref())

@@ -8,7 +8,11 @@ import (
 	"github.com/weft-jvm/weft/vm/native"
 )
 
-func bindSystem(c *native.Class) {
+func arraycopy(e native.Env, args []core.Slot) (core.Slot, error) {
+	return 0, e.Heap.ArrayCopy(args[0].Ref(), args[1].Int(), args[2].Ref(), args[3].Int(), args[4].Int())
+}
+
+func (rt *Runtime) bindSystem(c *native.Class) {
 	c.Nothing("registerNatives")
 	native.Proc1(c, "setIn0", native.StaticOf[core.Handle]("java/lang/System", "in").Set)
 	native.Proc1(c, "setOut0", native.StaticOf[core.Handle]("java/lang/System", "out").Set)
@@ -16,9 +20,11 @@ func bindSystem(c *native.Class) {
 	native.Func0(c, "currentTimeMillis", func(e native.Env) (int64, error) { return e.Threads.Clock().Now().UnixMilli(), nil })
 	native.Func0(c, "nanoTime", func(e native.Env) (int64, error) { return e.Threads.Clock().Nanos(), nil })
 	native.Func1(c, "identityHashCode", identityHash)
-	c.Raw("arraycopy(Ljava/lang/Object;ILjava/lang/Object;II)V", func(e native.Env, args []core.Slot) (core.Slot, error) {
-		return 0, e.Heap.ArrayCopy(args[0].Ref(), args[1].Int(), args[2].Ref(), args[3].Int(), args[4].Int())
-	})
+	copyElements := arraycopy
+	if rt.parts.Observer != nil {
+		copyElements = observedArraycopy
+	}
+	c.Raw("arraycopy(Ljava/lang/Object;ILjava/lang/Object;II)V", copyElements)
 	native.Func1(c, "mapLibraryName", func(e native.Env, library core.Handle) (string, error) {
 		name, err := e.GoString(library)
 		return "lib" + name + ".so", err

@@ -56,6 +56,9 @@ func (p *threadPeers) find(e native.Env, object core.Handle) *threads.Thread {
 // Interrupted implements [threads.Peer].
 func (p *threadPeers) Interrupted(t *threads.Thread, clear bool) bool {
 	set := p.interrupted.Get(p.env(t), objectOf(t))
+	if o := p.parts.Observer; set && o != nil {
+		o.Consumed(t, t.Object, p.interrupted.Record(p.env(t), objectOf(t)))
+	}
 	if set && clear {
 		p.interrupted.Set(p.env(t), objectOf(t), false)
 	}

@@ -23,7 +23,11 @@ func Register(r *native.Registry, options *flags.Options) {
 
 	r.Class("jdk/internal/misc/Unsafe", func(c *native.Class) {
 		c.Nothing("registerNatives")
-		bindAccesses(c)
+		if r.Observer != nil {
+			bindObservedAccesses(c, r.Observer)
+		} else {
+			bindAccesses(c)
+		}
 		bindLayout(c)
 		bindRawMemory(c, memory)
 	})
@@ -78,7 +82,7 @@ func bindPerf(c *native.Class, memory *allocator) {
 }
 
 // builtinLibraries are the JDK's libraries whose natives weft supplies.
-var builtinLibraries = [...]string{"java", "jimage", "net", "nio", "extnet", "zip"}
+var builtinLibraries = [...]string{"java", "jimage", "net", "nio", "extnet", "zip", "management", "management_ext"}
 
 func bindLibraries(c *native.Class) {
 	const library = "jdk/internal/loader/NativeLibraries$NativeLibraryImpl"
