@@ -9,8 +9,10 @@ func (l *Loader) ResolvesQuietly(from *core.Class, i core.PoolIndex) bool {
 	switch tag := TagAt(from, i); {
 	case tag == 0:
 		return false
-	case tag >= core.TagInteger && tag <= core.TagDouble, tag == core.TagString:
+	case tag >= core.TagInteger && tag <= core.TagDouble:
 		return true
+	case tag == core.TagString: // String.intern shows whether a program's own literal has been resolved
+		return outcomeAt(from, i) != 0 || from.Loader().IsBoot()
 	case outcomeAt(from, i) != 0:
 		return outcomeAt(from, i)&failed == 0
 	case tag == core.TagClass:
