@@ -29,6 +29,7 @@ type decoder struct {
 	// plain finds, by offset, one more than the number of a block outside every subroutine.
 	plain    []int32
 	inCopies map[copyKey]blockID
+	extents  map[int][]bool
 
 	insns   []Insn
 	bcis    []uint16
@@ -63,18 +64,6 @@ type block struct {
 	// catcher is the block that takes an exception and comes here, or zero.
 	catcher blockID
 	catches bool
-}
-
-// subroutine is one call of a jsr target. Its code is decoded afresh for each.
-type subroutine struct {
-	caller          *subroutine
-	entry, returnTo int
-	local           int // where the return address was stored
-}
-
-type copyKey struct {
-	bci        int
-	subroutine *subroutine
 }
 
 var decoders = sync.Pool{New: func() any { return new(decoder) }}
@@ -165,7 +154,7 @@ func (d *decoder) reach(bci int, s *subroutine) blockID {
 		return 0
 	}
 	id, known := blockID(d.plain[bci]-1), d.plain[bci] != 0
-	if s != nil {
+	if s = d.owner(bci, s); s != nil {
 		id, known = d.inCopies[copyKey{bci, s}]
 	}
 	if known {
@@ -260,30 +249,6 @@ func (d *decoder) guard(b block) {
 		}
 		d.catches = append(d.catches, Catch{From: from, To: to, Target: Index(d.blocks[handler].catcher), Type: h.CatchType})
 	}
-}
-
-// call enters a subroutine. One that is already active was left by a jump or an exception.
-func (d *decoder) call(entry, returnTo int) {
-	caller := d.subroutine
-	for s := caller; s != nil; s = s.caller {
-		if s.entry == entry {
-			caller = s.caller
-		}
-	}
-	d.subroutine = &subroutine{caller: caller, entry: entry, returnTo: returnTo, local: -1}
-	d.push(operand{kind: returnAddress, reg: d.home(len(d.stack))})
-}
-
-// leave returns from the subroutine whose return address is in a local.
-func (d *decoder) leave(local int) (to int) {
-	for s := d.subroutine; s != nil; s = s.caller {
-		if s.local == local {
-			d.subroutine = s.caller
-			return s.returnTo
-		}
-	}
-	d.fail("ret without a return address")
-	return 0
 }
 
 // finish resolves block numbers and copies the result into the arena.

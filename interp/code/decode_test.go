@@ -110,6 +110,25 @@ func TestBrokenCodeIsAVerifyError(t *testing.T) {
 	}
 }
 
+func TestCodeAfterAnAbandonedSubroutineIsNotCopied(t *testing.T) {
+	f := newFixture(t)
+	for name, m := range map[string]*core.Method{
+		"by an exception": f.method("(I)V", []Op{
+			bc.Iinc, 0, 1, bc.Jsr, 0, 6, bc.Goto, 0xff, 0xfa,
+			bc.Astore1, bc.Iload0, bc.Invokestatic, 0, methodEntry, bc.Pop, bc.Ret, 1,
+			bc.Pop, bc.Goto, 0xff, 0xee,
+		}, core.Handler{Start: 3, End: 17, Target: 17}),
+		"by a jump": f.method("(I)V", []Op{
+			bc.Iinc, 0, 1, bc.Jsr, 0, 6, bc.Goto, 0xff, 0xfa,
+			bc.Astore1, bc.Iload0, bc.Ifeq, 0xff, 0xf5, bc.Ret, 1,
+		}),
+		"with the subroutine next to its call": f.method("(I)V", []Op{bc.Iinc, 0, 1, bc.Jsr, 0, 3, bc.Astore1, bc.Goto, 0xff, 0xf9}),
+	} {
+		insns := slices.Clone(f.decode(t, m).Insns.All())
+		assert.Len(t, slices.DeleteFunc(insns, func(in Insn) bool { return in.Op != AddConst }), 1, name)
+	}
+}
+
 // samples are valid, and are what TestDecodeTakesAnyCode mutates.
 var samples = []struct {
 	code    []Op
