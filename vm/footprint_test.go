@@ -22,3 +22,17 @@ func TestParkedThreadNeedsFourKilobytesOfGoStack(t *testing.T) {
 	runtime.ReadMemStats(&after)
 	assert.Less(t, (after.StackInuse-before.StackInuse)/count, uint64(5<<10))
 }
+
+func TestStackTracesAllocateNothingInGo(t *testing.T) {
+	const count = 100_000
+	classes := compileEmbedded(t)
+	allocations := func(throwables int) int {
+		vm := embed(t, nil, "-Xint", "-cp", classes, "Embedded", "throw", strconv.Itoa(throwables))
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		vm.expect(t, 0, "^$")
+		runtime.ReadMemStats(&after)
+		return int(after.Mallocs - before.Mallocs)
+	}
+	assert.Less(t, allocations(count)-allocations(1), count/10)
+}

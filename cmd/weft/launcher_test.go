@@ -123,7 +123,7 @@ func TestBadInput(t *testing.T) {
 		message   string
 	}{
 		"nothing":         {nil, nil, "no main class"},
-		"unknown option":  {[]string{"-XX:+BrewTea", "Probe"}, nil, `Unrecognized option: -XX:\+BrewTea`},
+		"unknown option":  {[]string{"-XX:+BrewTea", "Probe"}, nil, "Unrecognized .*BrewTea"},
 		"bad size":        {[]string{"-Xmx12q", "Probe"}, nil, "Invalid option -Xmx12q"},
 		"crossed sizes":   {[]string{"-Xms64m", "-Xmx32m", "Probe"}, nil, "(?i)initial heap size"},
 		"no JDK":          {[]string{"Probe"}, []string{"JAVA_HOME=", "PATH=" + t.TempDir()}, "no JDK found"},

@@ -41,6 +41,13 @@ func TestPrograms(t *testing.T) {
 	}
 }
 
+// libraryLine matches a frame of the JDK, whose line number changes from one update to the next.
+var libraryLine = regexp.MustCompile(`(java\.base/\S+\.java):\d+`)
+
+func transcript(r result) string {
+	return fmt.Sprintf("%s[exit status %d]\n", libraryLine.ReplaceAllString(r.stdout, "$1"), r.status)
+}
+
 func testProgram(t *testing.T, source, classes string) {
 	t.Parallel()
 	text, err := os.ReadFile(source)
@@ -53,7 +60,6 @@ func testProgram(t *testing.T, source, classes string) {
 	}
 	stem := strings.TrimSuffix(source, ".java")
 	args := append(strings.Fields(strings.Join(directives("flags"), " ")), "-cp", classes, filepath.Base(stem))
-	transcript := func(r result) string { return fmt.Sprintf("%s[exit status %d]\n", r.stdout, r.status) }
 
 	if *record {
 		java, err := javatest.Tool("java", args...)

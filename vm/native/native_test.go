@@ -23,6 +23,11 @@ func newFixture(t testing.TB, define func(*Class)) fixture {
 	t.Cleanup(func() { assert.NoError(t, arena.Close()) })
 	f := fixture{NewRegistry(&Parts{Arena: arena}), core.New[core.Class](arena)}
 	f.class.Name.Set(f.symbol("C"))
+	definer, pkg := core.New[core.ClassLoader](arena), core.New[core.Package](arena)
+	definer.Builtin = true
+	definer.Unnamed.Loader.Set(definer)
+	pkg.Module.Set(&definer.Unnamed)
+	f.class.Package.Set(pkg)
 	f.Class("C", define)
 	return f
 }
@@ -119,6 +124,12 @@ func TestAreasShareAClassThatIsDefinedOnceAndLate(t *testing.T) {
 	assert.NotNil(t, f.Find(f.method(staticNative, "first", "()V")))
 	assert.NotNil(t, f.Find(f.method(staticNative, "second", "()I")))
 	assert.Equal(t, 1, definitions)
+}
+
+func TestNamesakeInAnotherLoaderIsNotBound(t *testing.T) {
+	f := newFixture(t, func(c *Class) { c.Nothing("first") })
+	f.class.Loader().Builtin = false
+	assert.Nil(t, f.Find(f.method(staticNative, "first", "()V")))
 }
 
 func BenchmarkCall(b *testing.B) {

@@ -72,8 +72,12 @@ func (r *Registry) Close() {
 	}
 }
 
-// Find returns the implementation of m, or nil if there is none.
+// Find returns the implementation of m, or nil if there is none. A class that a program's own loader
+// defines has none, whatever its name.
 func (r *Registry) Find(m *core.Method) interp.Native {
+	if !m.Class.Get().Loader().Builtin {
+		return nil
+	}
 	var disagreeing *Binding
 	bindings := r.bindingsOf(m.Class.Get().Name.Get().String())
 	for i := range bindings {

@@ -9,6 +9,7 @@ public class Embedded {
             case "exit" -> exit(Integer.parseInt(args[1]));
             case "count" -> count();
             case "park" -> park(Integer.parseInt(args[1]));
+            case "throw" -> fail(Integer.parseInt(args[1]));
             default -> throw new IllegalStateException(args[0]);
         }
     }
@@ -39,6 +40,10 @@ public class Embedded {
         }
         for (Thread worker : workers) worker.join();
         System.out.println(total);
+    }
+
+    static void fail(int count) {
+        for (int i = 0; i < count; i++) new Error();
     }
 
     /** Returns once that many daemons are parked. */

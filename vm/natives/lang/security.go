@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/weft-jvm/weft/core"
+	"github.com/weft-jvm/weft/loader"
 	"github.com/weft-jvm/weft/vm/native"
 )
 
@@ -91,29 +92,11 @@ func (ac *accessController) stackContext(e native.Env) (context core.Handle, err
 	return context, err
 }
 
-// isPlumbing reports whether a frame belongs to reflection or to a method handle, and so is nobody's caller.
-func isPlumbing(m *core.Method) bool {
-	class := m.Class.Get()
-	if m.Is(core.LambdaForm) || nameOf(class) == "java/lang/reflect/Method" && m.Name.Get().String() == "invoke" {
-		return true
-	}
-	return extends(class, "jdk/internal/reflect/MethodAccessorImpl")
-}
-
-func extends(c *core.Class, bootClass string) bool {
-	for ; c != nil; c = c.Super.Get() {
-		if nameOf(c) == bootClass && c.Loader().IsBoot() {
-			return true
-		}
-	}
-	return false
-}
-
 func bindSecurityManager(c *native.Class) {
 	native.Func1(c, "getClassContext", func(e native.Env, _ core.Handle) (core.Handle, error) {
 		var classes []*core.Class
 		for a := range e.Machine.Stack(e.Thread) {
-			if !a.Method.Access.Has(core.AccNative) && !isPlumbing(a.Method) {
+			if !a.Method.Access.Has(core.AccNative) && !loader.IsPlumbing(a.Method) {
 				classes = append(classes, a.Method.Class.Get())
 			}
 		}
@@ -125,12 +108,8 @@ func bindSecurityManager(c *native.Class) {
 func bindLatestLoader(c *native.Class) {
 	native.Func0(c, "latestUserDefinedLoader0", func(e native.Env) (core.Handle, error) {
 		for a := range e.Machine.Stack(e.Thread) {
-			class := a.Method.Class.Get()
-			if class.Loader().IsBoot() || extends(class, "jdk/internal/reflect/MagicAccessorImpl") {
-				continue
-			}
-			if loader := e.Arena.Handle(class.Loader().Object); nameOf(e.ClassOf(loader)) != "jdk/internal/loader/ClassLoaders$PlatformClassLoader" {
-				return loader, nil
+			if class := a.Method.Class.Get(); !class.Loader().Privileged && !class.Is(core.MagicAccessor) {
+				return e.Arena.Handle(class.Loader().Object), nil
 			}
 		}
 		return core.Handle{}, nil
