@@ -63,11 +63,15 @@ type Block struct {
 // LockRecord is one acquisition of an object's lock. Object is a root.
 type LockRecord struct {
 	Object Ref
-	_      uint32
+	// Site is where the lock was taken. It is written only while acquisitions are observed.
+	Site LockSite
 	// Displaced says what releasing the record takes: nothing if it is zero, and otherwise giving up an
 	// inflated monitor or putting back this mark word. Package monitor has the details.
 	Displaced uint64
 }
+
+// LockSite is an observer's number for a place at which instances of one class are locked.
+type LockSite uint32
 
 // LockRecordSize is the distance between two records on a lock stack.
 const LockRecordSize = 16

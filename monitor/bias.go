@@ -10,7 +10,7 @@ import (
 func (m *Monitors) InitClass(c *core.Class) {
 	if m.config.NoBiasing {
 		stopBiasing(c)
-	} else {
+	} else if m.delay == nil || !m.delay.holdsBack(c) {
 		setEpoch(c, 0)
 	}
 }
@@ -45,11 +45,11 @@ func (m *Monitors) revoke(t *threads.Thread, obj core.Handle) {
 		return
 	}
 	if !isBiasHeld(mark, heap.Mark(class.BiasPattern.Load())) {
-		m.replaceMark(obj.Ref(), mark, withoutBias(mark))
+		m.rewrite(t, obj.Ref(), mark, withoutBias(mark), RevokingFree)
 		return
 	}
 	if mark.Owner() == t.ID {
-		m.unbias(t, obj.Ref())
+		m.unbias(t, t, obj.Ref())
 		return
 	}
 	m.countRevocation(t, class)
@@ -59,31 +59,36 @@ func (m *Monitors) revoke(t *threads.Thread, obj core.Handle) {
 		return
 	}
 	if owner := m.registry.Lookup(mark.Owner()); owner != nil {
-		m.registry.Handshake(t, owner, func() { m.unbias(owner, obj.Ref()) })
+		m.registry.Handshake(t, owner, func() { m.unbias(t, owner, obj.Ref()) })
 	} else {
-		m.replaceMark(obj.Ref(), mark, heap.BiasedMark(0, mark.Epoch()).WithAge(mark.Age()))
+		m.rewrite(t, obj.Ref(), mark, heap.BiasedMark(0, mark.Epoch()).WithAge(mark.Age()), RevokingEnded)
 	}
 }
 
-// unbias revokes obj's bias if it is still towards owner, which is the caller or stopped. A lock that
-// owner holds becomes lightweight.
-func (m *Monitors) unbias(owner *threads.Thread, obj core.Ref) {
+// unbias revokes obj's bias for t, if it is still towards owner, which is the caller or stopped. A lock
+// that owner holds becomes lightweight.
+func (m *Monitors) unbias(t, owner *threads.Thread, obj core.Ref) {
 	mark := m.mark(obj)
 	if mark.State() != heap.Biased || mark.Owner() != owner.ID {
 		return
 	}
+	cause := Revoking
+	if t == owner {
+		cause = RevokingOwn
+	}
 	if record := outermostRecord(owner, obj); record != nil {
-		m.lighten(owner, record)
+		m.lighten(t, owner, record, cause)
 	} else {
-		m.replaceMark(obj, mark, withoutBias(mark)) // loses only if the epoch has moved on
+		m.rewrite(t, obj, mark, withoutBias(mark), cause) // loses only if the epoch has moved on
 	}
 }
 
 // lighten turns the biased lock of which record is the outermost into a lightweight one. No other
 // thread writes the mark of a bias that is held.
-func (m *Monitors) lighten(owner *threads.Thread, record *core.LockRecord) {
-	record.Displaced = uint64(withoutBias(m.mark(record.Object)))
-	m.word(record.Object).Store(uint64(heap.LightMark(owner.ID)))
+func (m *Monitors) lighten(t, owner *threads.Thread, record *core.LockRecord, cause Cause) {
+	mark := m.mark(record.Object)
+	record.Displaced = uint64(withoutBias(mark))
+	m.rewrite(t, record.Object, mark, heap.LightMark(owner.ID), cause)
 }
 
 // countRevocation records that an instance of c changes hands. When that has happened often it deals
@@ -96,33 +101,43 @@ func (m *Monitors) countRevocation(t *threads.Thread, c *core.Class) {
 	}
 	switch count := int(history.Revocations.Add(1)); {
 	case count >= m.config.BulkRevokeThreshold:
-		m.registry.StopTheWorld(t, "bulk revoke bias", func(w *threads.World) { m.bulkRevoke(w, c) })
+		m.registry.StopTheWorld(t, "bulk revoke bias", func(w *threads.World) { m.bulkRevoke(t, w, c) })
 	case count == m.config.BulkRebiasThreshold:
 		history.LastBulk.Store(now)
-		m.registry.StopTheWorld(t, "bulk rebias", func(w *threads.World) { m.bulkRebias(w, c) })
+		m.registry.StopTheWorld(t, "bulk rebias", func(w *threads.World) { m.bulkRebias(t, w, c) })
 	}
 }
 
 // bulkRebias frees the bias of every instance of c that is not locked, by starting a new epoch. When
 // the epoch wraps round, an old bias comes back to life, which costs no more than a revocation.
-func (m *Monitors) bulkRebias(w *threads.World, c *core.Class) {
+func (m *Monitors) bulkRebias(t *threads.Thread, w *threads.World, c *core.Class) {
 	pattern := heap.Mark(c.BiasPattern.Load())
 	if pattern == NoBias {
 		return
 	}
 	epoch := pattern.Epoch() + 1
 	setEpoch(c, epoch)
+	m.announceBulk(t, c, BulkRebias)
 	m.eachBiasedLock(w, c, func(owner *threads.Thread, record *core.LockRecord) {
-		age := m.mark(record.Object).Age()
-		m.word(record.Object).Store(uint64(heap.BiasedMark(owner.ID, epoch).WithAge(age)))
+		mark := m.mark(record.Object)
+		if renewed := heap.BiasedMark(owner.ID, epoch).WithAge(mark.Age()); renewed != mark {
+			m.rewrite(t, record.Object, mark, renewed, BulkRebias)
+		}
 	})
 }
 
 // bulkRevoke ends biasing for c. Instances that are not locked lose their bias when next touched.
-func (m *Monitors) bulkRevoke(w *threads.World, c *core.Class) {
+func (m *Monitors) bulkRevoke(t *threads.Thread, w *threads.World, c *core.Class) {
 	if c.BiasPattern.Load() != NoBias {
 		stopBiasing(c)
-		m.eachBiasedLock(w, c, m.lighten)
+		m.announceBulk(t, c, BulkRevoke)
+		m.eachBiasedLock(w, c, func(owner *threads.Thread, record *core.LockRecord) { m.lighten(t, owner, record, BulkRevoke) })
+	}
+}
+
+func (m *Monitors) announceBulk(t *threads.Thread, c *core.Class, cause Cause) {
+	if observer := m.config.Observer; observer != nil {
+		observer.Bulk(t, c, cause)
 	}
 }
 

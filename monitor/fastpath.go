@@ -34,6 +34,8 @@ package monitor
 //
 // Revocation and inflation rewrite the Displaced word of a stopped thread's records, so it must be
 // read afresh after every safepoint.
+//
+// An observer may rule out these fast paths; see Detail.
 
 import (
 	"sync/atomic"
@@ -76,13 +78,18 @@ const (
 	NoBias = 0b111
 )
 
-// TryEnter locks obj if that takes no waiting and no other thread's help.
+// TryEnter locks obj if that takes no waiting and no other thread's help. No observer is told.
 func (m *Monitors) TryEnter(t *threads.Thread, obj core.Ref) bool {
+	return m.tryEnter(t, obj, m.mark(obj))
+}
+
+// tryEnter is TryEnter once the mark has been read.
+func (m *Monitors) tryEnter(t *threads.Thread, obj core.Ref, mark heap.Mark) bool {
 	if t.LockTop >= t.LockLimit {
 		return false
 	}
 	var displaced uint64
-	switch mark := m.mark(obj); mark.State() {
+	switch mark.State() {
 	case heap.Biased:
 		pattern := heap.Mark(m.memory.ClassOf(obj).BiasPattern.Load())
 		mine := pattern | heap.Mark(t.OwnerBits) | mark&heap.AgeMask
@@ -110,7 +117,7 @@ func (m *Monitors) TryEnter(t *threads.Thread, obj core.Ref) bool {
 	return true
 }
 
-// TryExit unlocks obj if its record is the newest on the lock stack.
+// TryExit unlocks obj if its record is the newest on the lock stack. No observer is told.
 func (m *Monitors) TryExit(t *threads.Thread, obj core.Ref) bool {
 	top := core.At[core.LockRecord](t.LockTop - core.LockRecordSize)
 	if t.LockTop == t.LockBase || top.Object != obj {

@@ -27,12 +27,12 @@ func (m *Monitors) tryHash(t *threads.Thread, obj core.Handle) (int32, error) {
 	case heap.Biased:
 		m.revoke(t, obj)
 	case heap.Unlocked:
-		if hashed := withHash(t, mark); hashed == mark || m.replaceMark(obj.Ref(), mark, hashed) {
+		if hashed := withHash(t, mark); hashed == mark || m.rewrite(t, obj.Ref(), mark, hashed, Hashing) {
 			return hashed.Hash(), nil
 		}
 	case heap.Light:
 		if mark != heap.LightMark(t.ID) {
-			return 0, m.inflate(t, obj) // so that only the first request needs a handshake
+			return 0, m.inflate(t, obj, InflatingToHash) // so that only the first request needs a handshake
 		}
 		record := outermostRecord(t, obj.Ref())
 		hashed := withHash(t, heap.Mark(record.Displaced))

@@ -20,6 +20,7 @@ const (
 // table holds the inflated monitors. It is a [heap.WeakTable].
 type table struct {
 	memory  core.Memory
+	rewrite rewriter
 	byIndex atomic.Pointer[[]*monitor] // only grows; read without the lock
 
 	// A stopper of the world needs no lock, because no thread stops while it holds this one.
@@ -28,8 +29,11 @@ type table struct {
 	crowd      int // the length of used that triggers a deflation
 }
 
-func (tb *table) init(memory core.Memory) {
-	tb.memory, tb.crowd = memory, minCrowd
+// rewriter is [Monitors.rewrite].
+type rewriter func(t *threads.Thread, obj core.Ref, old, updated heap.Mark, cause Cause) bool
+
+func (tb *table) init(memory core.Memory, rewrite rewriter) {
+	tb.memory, tb.rewrite, tb.crowd = memory, rewrite, minCrowd
 	tb.byIndex.Store(new([]*monitor))
 }
 
@@ -45,23 +49,22 @@ func (tb *table) at(mark heap.Mark) *monitor { return (*tb.byIndex.Load())[mark.
 // monitor without its owner's knowledge; the owner finds out when its CAS fails at the exit.
 //
 // Other threads race with it and it may block, so callers read the mark again.
-func (m *Monitors) inflate(t *threads.Thread, obj core.Handle) error {
-	if m.table.attach(obj.Ref()) {
+func (m *Monitors) inflate(t *threads.Thread, obj core.Handle, cause Cause) error {
+	if m.table.attach(t, obj.Ref(), cause) {
 		return nil
 	}
 	m.registry.StopTheWorld(t, "deflate monitors", func(*threads.World) { m.table.deflateIdle() })
-	if !m.table.attach(obj.Ref()) {
+	if !m.table.attach(t, obj.Ref(), cause) {
 		return core.OutOfMemoryError.Errorf("more than %d monitors are in use", maxMonitors)
 	}
 	return nil
 }
 
 // attach tries once to inflate obj. It returns false if the table is crowded.
-func (tb *table) attach(obj core.Ref) bool {
+func (tb *table) attach(t *threads.Thread, obj core.Ref, cause Cause) bool {
 	tb.lock.Lock()
 	defer tb.lock.Unlock()
-	word := heap.MarkOf(tb.memory, obj)
-	mark := word.Load()
+	mark := heap.MarkOf(tb.memory, obj).Load()
 	var owner, displaced uint64
 	switch heap.Mark(mark).State() {
 	case heap.Light:
@@ -83,7 +86,7 @@ func (tb *table) attach(obj core.Ref) bool {
 	mon.Owner.Store(owner)
 	mon.Displaced.Store(displaced)
 	mon.spin.reset()
-	if word.CompareAndSwap(mark, uint64(mon.mark)) {
+	if tb.rewrite(t, obj, heap.Mark(mark), mon.mark, cause) {
 		tb.free, tb.used = tb.free[:last], append(tb.used, mon)
 	}
 	return true
@@ -104,7 +107,7 @@ func (tb *table) deflateIdle() {
 		if !mon.isIdle() {
 			return false
 		}
-		heap.MarkOf(tb.memory, mon.Object).Store(mon.Displaced.Load())
+		tb.rewrite(nil, mon.Object, mon.mark, heap.Mark(mon.Displaced.Load()), Deflating)
 		tb.free = append(tb.free, mon)
 		return true
 	})

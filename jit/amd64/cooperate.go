@@ -142,6 +142,10 @@ func (g *generator) allocate(s *regalloc.Step) {
 
 // lock handles an object that is biased to this thread.
 func (g *generator) lock(s *regalloc.Step) {
+	if g.stubs.locksInGo {
+		g.leaveWithOperands(s)
+		return
+	}
 	object := s.In[0].Reg()
 	slow, done := g.slowPath(func(done label) {
 		g.load(b32, rcx, direct(object))

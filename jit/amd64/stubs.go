@@ -30,6 +30,9 @@ type Stubs struct {
 
 	leave, lock, unlock, subtype, selectInterface uint32
 	routines                                      [ssa.SubroutineCount]uint32
+
+	// locksInGo is set if an observer must see every acquisition.
+	locksInGo bool
 }
 
 type stubWriter struct {
@@ -39,12 +42,12 @@ type stubWriter struct {
 
 // WriteStubs generates the routines at the start of the code cache, and returns their size.
 func WriteStubs(cache []byte, locks monitor.Config) (*Stubs, int) {
-	s, w := new(Stubs), &stubWriter{entries: map[*uint32]label{}}
+	s, w := &Stubs{locksInGo: locks.Detail >= monitor.Acquisitions}, &stubWriter{entries: map[*uint32]label{}}
 	w.transitions(s)
 	w.begin(&s.lock)
 	w.lockObject(locks)
 	w.begin(&s.unlock)
-	w.unlockObject()
+	w.unlockObject(locks)
 	subtype := w.begin(&s.subtype)
 	w.testSubtype()
 	w.begin(&s.selectInterface)
@@ -251,7 +254,7 @@ func (a *assembler) pushLockRecord(record, object, displaced reg) {
 // unlockObject releases the lock record at rcx, whose displaced word is not zero. Unless it sets the
 // zero flag Go must finish, with the object in eax: by an exit if rcx is as it was, and by waking a
 // successor if rcx is zero.
-func (w *stubWriter) unlockObject() {
+func (w *stubWriter) unlockObject(locks monitor.Config) {
 	const record, object, displaced = rcx, rdx, rbx
 	done := w.newLabel()
 	w.push(object)
@@ -260,6 +263,10 @@ func (w *stubWriter) unlockObject() {
 	w.load(b64, displaced, at(record, layout.Displaced))
 	w.aluImm(aluCmp, b64, direct(displaced), monitor.OwnsMonitor)
 	w.skipIf(equal, func() {
+		if locks.Detail >= monitor.Marks {
+			w.jump(always, done)
+			return
+		}
 		w.load(b64, rax, at(thread, layout.OwnerBits))
 		w.locked(opCmpxchg, b64, objectField(object, core.MarkOffset), displaced)
 		w.jump(notEqual, done)

@@ -10,6 +10,7 @@ import (
 	"github.com/weft-jvm/weft/jit/layout"
 	"github.com/weft-jvm/weft/jit/ssa"
 	"github.com/weft-jvm/weft/jmm"
+	"github.com/weft-jvm/weft/monitor"
 )
 
 // translate appends the current instruction. It leaves no current block if control does not go on.
@@ -75,6 +76,9 @@ func (b *builder) translateOther(in *code.Insn) *ssa.Value {
 	case bc.Monitorenter:
 		b.addWithState(b.NewValue(ssa.Lock, core.Void, b.nonNull(b.reg(in.B))))
 		b.locks = append(slices.Clip(b.locks), b.reg(in.B))
+		if b.machine.Monitors.Config().Detail >= monitor.Acquisitions {
+			b.keepLock(b.reg(in.B))
+		}
 	case bc.Monitorexit, code.Unlock:
 		b.unlock(in)
 	case code.Caught:
@@ -156,7 +160,11 @@ func (b *builder) keepLock(object *ssa.Value) {
 
 func (b *builder) releaseNewest() {
 	newest := len(b.locks) - 1
-	b.Op(ssa.Unlock, core.Void, arguments(b.locks[newest:]).values()...)
+	unlock := b.NewValue(ssa.Unlock, core.Void, arguments(b.locks[newest:]).values()...)
+	if b.machine.Monitors.Config().Detail >= monitor.Marks {
+		unlock.State = b.stateDuringCall() // only so that the observer finds the source line
+	}
+	b.Add(unlock)
 	b.locks = b.locks[:newest]
 }
 

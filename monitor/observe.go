@@ -1,0 +1,169 @@
+package monitor
+
+import (
+	"github.com/weft-jvm/weft/core"
+	"github.com/weft-jvm/weft/heap"
+	"github.com/weft-jvm/weft/threads"
+)
+
+// Detail is how much an [Observer] is told. Each level includes those before it.
+type Detail uint8
+
+// The levels of detail.
+const (
+	// SlowPaths is what happens in Go anyway, so generated code is as it is with no observer.
+	SlowPaths Detail = iota
+	// Acquisitions obliges the compiler to elide no lock, and to call Enter for each.
+	Acquisitions
+	// Marks obliges it also to call Exit for each record that has a displaced word.
+	Marks
+)
+
+// Observer is told what locks do. No method may block, poll or allocate in the Java heap. The thread in
+// a call is the one whose instruction is the cause, and its stack stands still.
+type Observer interface {
+	// Entering precedes an acquisition. What it returns goes into the lock record.
+	Entering(t *threads.Thread, obj core.Ref) core.LockSite
+	// Entered follows one that succeeded.
+	Entered(t *threads.Thread, record *core.LockRecord, form Form)
+	// Inherited tells that t, which took a lock as a lightweight one, is about to release a monitor.
+	Inherited(t *threads.Thread, record core.LockRecord)
+	// Spun tells how a running thread's spinning for t.Awaited ended, and how many pauses it took.
+	Spun(t *threads.Thread, won bool, pauses int)
+	// Changed tells of a write to a mark word. Unless the object is followed, those that a fast path
+	// makes are left out, and two may be told in the wrong order.
+	Changed(Change)
+	// Bulk precedes the changes of a BulkRebias or BulkRevoke of a class. The world is stopped.
+	Bulk(t *threads.Thread, c *core.Class, cause Cause)
+	// Follows reports whether every change to an object's mark is wanted, in order. It may be true
+	// only at the detail of Marks.
+	Follows(obj core.Ref) bool
+}
+
+// Form is the way in which an acquisition got its lock.
+type Form uint8
+
+// The forms.
+const (
+	OwnBias   Form = iota // the object was biased to the thread already
+	FirstBias             // it was biased to nobody
+	Rebias                // its bias was of an earlier epoch
+	Lightweight
+	Monitor
+	FormCount
+)
+
+// Change is a write to a mark word.
+type Change struct {
+	// Thread is nil for a deflation.
+	Thread   *threads.Thread
+	Object   core.Ref
+	From, To heap.Mark
+	Cause    Cause
+}
+
+// Cause is the reason for a [Change].
+type Cause uint8
+
+// The causes.
+const (
+	Locking Cause = iota
+	Unlocking
+	Hashing
+	Revoking      // a bias that another thread held, by a handshake with it
+	RevokingOwn   // for wait or a hash
+	RevokingEnded // the bias of a thread that has ended
+	RevokingFree  // a bias that nobody held
+	BulkRebias
+	BulkRevoke
+	InflatingToEnter
+	InflatingToWait
+	InflatingToHash
+	Deflating
+)
+
+var causes = [...]string{
+	Locking: "enter", Unlocking: "exit", Hashing: "hash",
+	Revoking: "revoke by handshake", RevokingOwn: "revoke own bias", RevokingEnded: "revoke from ended thread",
+	RevokingFree: "drop unheld bias", BulkRebias: "bulk rebias", BulkRevoke: "bulk revoke",
+	InflatingToEnter: "inflate to enter", InflatingToWait: "inflate to wait", InflatingToHash: "inflate to hash",
+	Deflating: "deflate",
+}
+
+func (c Cause) String() string { return causes[c] }
+
+// rewrite is the CAS on a mark word of every path but the fast ones.
+func (m *Monitors) rewrite(t *threads.Thread, obj core.Ref, old, updated heap.Mark, cause Cause) bool {
+	observer := m.config.Observer
+	if observer == nil {
+		return m.replaceMark(obj, old, updated)
+	}
+	if observer.Follows(obj) {
+		m.order.Lock()
+		defer m.order.Unlock()
+	}
+	replaced := m.replaceMark(obj, old, updated)
+	if replaced {
+		observer.Changed(Change{t, obj, old, updated, cause})
+	}
+	return replaced
+}
+
+// enterObserved is Enter at the detail of Acquisitions.
+func (m *Monitors) enterObserved(t *threads.Thread, obj core.Ref) error {
+	site := m.config.Observer.Entering(t, obj)
+	mark, entered := m.tryEnterObserved(t, obj)
+	if !entered {
+		var err error
+		if mark, err = m.enterSlowly(t, obj); err != nil {
+			return err
+		}
+	}
+	record := core.At[core.LockRecord](t.LockTop - core.LockRecordSize)
+	record.Site = site
+	m.config.Observer.Entered(t, record, m.formOf(t, record.Object, mark))
+	return nil
+}
+
+// tryEnterObserved is TryEnter for a slow path or an observer. It also returns the mark that it found.
+func (m *Monitors) tryEnterObserved(t *threads.Thread, obj core.Ref) (found heap.Mark, entered bool) {
+	if m.config.Detail < Marks || !m.config.Observer.Follows(obj) {
+		found = m.mark(obj)
+		return found, m.tryEnter(t, obj, found)
+	}
+	m.order.Lock()
+	defer m.order.Unlock()
+	found = m.mark(obj)
+	entered = m.tryEnter(t, obj, found)
+	if updated := m.mark(obj); updated != found {
+		m.config.Observer.Changed(Change{t, obj, found, updated, Locking})
+	}
+	return found, entered
+}
+
+// formOf names the acquisition that t has just made of an object that had the given mark.
+func (m *Monitors) formOf(t *threads.Thread, obj core.Ref, found heap.Mark) Form {
+	switch state := found.State(); {
+	case state == heap.Inflated:
+		return Monitor
+	case state != heap.Biased:
+		return Lightweight
+	case found.Owner() == 0:
+		return FirstBias
+	case found.Owner() == t.ID && found == m.mark(obj):
+		return OwnBias
+	default:
+		return Rebias
+	}
+}
+
+// unlockObserved is unlock at the detail of Acquisitions.
+func (m *Monitors) unlockObserved(t *threads.Thread, record core.LockRecord) {
+	if record.Displaced != OwnsMonitor {
+		if m.rewrite(t, record.Object, heap.LightMark(t.ID), heap.Mark(record.Displaced), Unlocking) {
+			return
+		}
+		m.config.Observer.Inherited(t, record)
+	}
+	m.unlock(t, record.Object, record.Displaced)
+}
