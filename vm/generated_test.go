@@ -216,7 +216,8 @@ func TestGeneratedPrograms(t *testing.T) {
 	assert.Greater(t, 2*returns, runs, "most runs should reach their end")
 	for _, s := range subjects[1:] {
 		if !s.external {
-			t.Logf("%v: %+v; %d generated methods, %d generated loops", s.command, s.stats, s.methods.Load(), s.loops.Load())
+			t.Logf("%v: %d compilations, %d of generated methods and %d of their loops; %d refused, %d invalidated",
+				s.command, s.stats.Compiled, s.methods.Load(), s.loops.Load(), s.stats.Refused, s.stats.Invalidated)
 			assert.Zero(t, s.stats.Faulted)
 			assert.Positive(t, s.stats.Compiled)
 			assert.Positive(t, s.methods.Load())

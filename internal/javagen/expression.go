@@ -30,7 +30,7 @@ func (g *generator) expression(t typ) {
 		option{when(g.hasPlace(t), 9), func() { g.read(g.anyPlace(t)) }},
 		option{when(g.hasPlace(t) && isNumber, 1), func() { g.update(g.anyPlace(t), true) }},
 		option{2, func() { g.either(func() { g.expression(t) }, func() { g.expression(t) }) }},
-		option{when(len(routines) > 0, 6), func() { g.call(among(&g.chooser, routines...)) }},
+		option{when(len(routines) > 0, 12), func() { g.call(among(&g.chooser, routines...)) }},
 		option{when(isNumber, g.with(library, 3)), func() { g.libraryCall(t) }},
 		option{when(len(variables) > 0, 1), func() { g.assignInPassing(among(&g.chooser, variables...)) }},
 		option{when(len(g.earlier[t]) > 0 && len(g.replay) == 0, 4), func() { g.repeat(t) }},
@@ -194,6 +194,7 @@ func (g *generator) unless(otherwise classwriter.Label) {
 		option{2, func() { g.expression(intType); branch(bc.Ifeq + relation) }},
 		option{3, func() { g.masked(among(&g.chooser, 1, 3, 7, 16)); branch(bc.Ifeq + relation%2) }},
 		option{when(len(g.numbers) > 2, 4), func() { g.compare(among(&g.chooser, g.numbers[2:]...)); branch(bc.Ifeq + relation) }},
+		option{2, func() { g.untilLater(otherwise) }},
 		option{g.with(objects, 2), func() { g.typeTest(); branch(bc.Ifeq + relation%2) }},
 		option{g.with(objects, 1), func() { g.expression(objectType); branch(bc.Ifnull + relation%2) }},
 		option{g.with(objects, 2), func() {
@@ -209,6 +210,13 @@ func (g *generator) unless(otherwise classwriter.Label) {
 			g.Bind(holds)
 		}},
 	)
+}
+
+// untilLater jumps to a label all but now and then, and at first for long enough to mislead the compiler.
+func (g *generator) untilLater(otherwise classwriter.Label) {
+	g.Int(among(&g.chooser, 31, 31, 127, 1023))
+	g.Use(bc.Invokestatic, world("isDue", "(I)Z"))
+	g.Jump(bc.Ifeq, otherwise)
 }
 
 // either emits two arms, and a condition that chooses between them.

@@ -17,12 +17,15 @@ type routine struct {
 	result             typ
 	virtual, recursive bool
 	// cost bounds the number of expressions that a call evaluates.
-	cost int
+	cost   int
+	called bool
 }
 
 const (
 	// budget is the cost beyond which a method is given no more loops or calls.
 	budget = 4000
+	// entryName names the method that Runner calls, which calls every routine that no other does.
+	entryName = "run"
 	// deepestRecursion is a mask.
 	deepestRecursion = 3
 )
@@ -108,6 +111,12 @@ func (g *generator) define(r *routine, class *classwriter.Class, access core.Acc
 	}
 	if room > 5 {
 		g.several(1, 1+room/8, g.statement)
+	}
+	for _, other := range g.routines {
+		if g.room = 10; r.name == entryName && !other.called {
+			g.Here()
+			g.perform(other)
+		}
 	}
 	if room > 10 {
 		g.observeVariables()
@@ -220,6 +229,7 @@ func (g *generator) callable(result typ) []*routine {
 
 func (g *generator) call(r *routine) {
 	g.spend(r.cost)
+	r.called = true
 	switch {
 	case r.virtual:
 		g.expression(baseType)

@@ -62,8 +62,7 @@ func (p *Program) GoString() string { return "a program" }
 type feature uint
 
 const (
-	calls feature = 1 << iota
-	library
+	library feature = 1 << iota
 	arrays
 	objects
 	allocation
@@ -93,8 +92,8 @@ type generator struct {
 	routines []*routine
 }
 
-// hierarchy lists the classes of objects, each with its superclass. Only the program's own code can load
-// Late, so that may happen under compiled code which assumes that it does not exist.
+// hierarchy lists the classes of objects, each with its superclass. The last is loaded only after a while,
+// under compiled code which assumes that it does not exist.
 var hierarchy = [...]struct{ name, super string }{{"Base", "Cell"}, {"Left", "Base"}, {"Right", "Base"}, {"Late", "Left"}}
 
 // Programs generates programs.
@@ -103,10 +102,10 @@ func Programs() *rapid.Generator[*Program] {
 		g := &generator{chooser: chooser{t: t, salt: draws.Draw(t, "salt")}}
 		g.chooseStyle()
 		g.declareClasses()
-		if g.has(calls) {
-			g.several(0, 8, g.defineRoutine)
+		if g.percent(80) {
+			g.several(1, 8, g.defineRoutine)
 		}
-		run := routine{name: "run", parameters: []typ{intType, intType, longType, floatType, doubleType}, result: longType}
+		run := routine{name: entryName, parameters: []typ{intType, intType, longType, floatType, doubleType}, result: longType}
 		g.define(&run, g.main, core.AccPublic, among(&g.chooser, 60, 150, 400))
 
 		p := &Program{classes: append(g.family, g.main, g.shape)}

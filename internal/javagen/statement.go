@@ -30,11 +30,8 @@ func (g *generator) statement() {
 		option{when(len(g.variables) > 0, 8), g.accumulate},
 		option{when(g.hasPlace(t), 12), func() { g.update(g.anyPlace(t), false) }},
 		option{when(len(g.indexes) > 0, g.with(arrays, 8)), func() { g.update(g.element(g.anyArray()), false) }},
-		option{when(len(routines) > 0, 8), func() {
-			r := among(&g.chooser, routines...)
-			g.call(r)
-			g.consume(r.result)
-		}},
+		option{when(len(routines) > 0, 12), func() { g.perform(among(&g.chooser, routines...)) }},
+		option{when(slices.ContainsFunc(routines, func(r *routine) bool { return r.virtual }), 4), g.introduceLate},
 		option{when(g.recursive && g.passes == 1 && g.selfCalls < 2, 12), g.recurse},
 		option{when(nests, 4), func() { g.provided(g.block) }},
 		option{when(nests, 3), func() { g.either(g.block, g.block) }},
@@ -55,6 +52,23 @@ func (g *generator) statement() {
 			g.Op(bc.Pop)
 		}},
 	)
+}
+
+func (g *generator) perform(r *routine) {
+	g.call(r)
+	g.consume(r.result)
+}
+
+// introduceLate sooner or later gives the calls that follow a receiver of a class that is not loaded yet.
+func (g *generator) introduceLate() {
+	otherwise := g.NewLabel()
+	g.untilLater(otherwise)
+	if g.newObject("Late"); g.percent(50) {
+		g.consume(baseType)
+	} else {
+		g.Use(bc.Putstatic, field{"cell", cellType}.in("World"))
+	}
+	g.Bind(otherwise)
 }
 
 // consume pops a value into a variable, into the log or into nothing.

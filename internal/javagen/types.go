@@ -75,7 +75,7 @@ func (g *generator) anyNumber() typ { return among(&g.chooser, g.numbers...) }
 
 func (g *generator) anyArray() typ { return among(&g.chooser, g.arrayTypes...) }
 
-func (g *generator) anyClass() string { return among(&g.chooser, hierarchy[:]...).name }
+func (g *generator) anyClass() string { return among(&g.chooser, hierarchy[:len(hierarchy)-1]...).name }
 
 // anyType chooses the type of a variable.
 func (g *generator) anyType() (t typ) {

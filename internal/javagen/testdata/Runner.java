@@ -39,6 +39,7 @@ public class Runner extends ClassLoader {
 
     private static String run(Program program, long[][] inputs) {
         StringBuilder report = new StringBuilder();
+        World.clock = 0;
         for (int run = 0; run < RUNS; run++) {
             if (run % RUNS_PER_WORLD == 0) {
                 World.reset(program);

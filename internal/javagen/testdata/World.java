@@ -46,6 +46,8 @@ public class World {
     /** How many more exceptions are logged with their message and stack trace, which takes long. */
     static int detailsLeft;
     static Object garbage;
+    /** Runs on through all the runs of a program. */
+    static int clock;
 
     static void reset(Program program) {
         z = false;
@@ -184,6 +186,10 @@ public class World {
             text.append(" at ").append(e.getClassName()).append('.').append(e.getMethodName()).append(':').append(e.getLineNumber());
         }
         return text.toString();
+    }
+
+    public static boolean isDue(int mask) {
+        return (++clock & mask) == 0;
     }
 
     /** Brings the next collection nearer. */
