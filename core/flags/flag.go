@@ -1,109 +1,93 @@
 package flags
 
 import (
-	"fmt"
-	"math"
-	"strconv"
+	"iter"
 	"strings"
 )
 
-// flag is a row of the table.
+// flag is a row of the table that is written -XX:+Name, -XX:-Name or -XX:Name=value.
 type flag struct {
-	names  string // the spellings, with spaces between; the first is the canonical one
-	syntax syntax
-	value  string // what to call the value
-	help   string
-	// launcher marks an option that says what to run, and so is not among the VM's input arguments.
-	launcher bool
-	set      func(p *parser, value string) error
+	name       string
+	value      value
+	manageable manageability
+	help       string
 }
 
-// syntax is how a flag takes its value.
-type syntax uint8
+// manageability says whether a tool may change a flag while the program runs. Whoever acts on a
+// manageable flag reads it from [Live.Current] each time.
+type manageability bool
 
-const (
-	bare     syntax = iota // -Xint
-	joined                 // -Xmx64m
-	scoped                 // -ea or -ea:scope
-	separate               // --module-path dir or, for a name with two dashes, --module-path=dir
-	toggle                 // -XX:+Name or -XX:-Name, giving "+" or "-"
-)
+const fixed, manageable manageability = false, true
 
-func (f *flag) match(word string) (name, value string, matched bool) {
-	if f.syntax == toggle {
-		rest, isToggle := strings.CutPrefix(word, "-XX:")
-		if isToggle && rest != "" && rest[1:] == f.names && (rest[0] == '+' || rest[0] == '-') {
-			return word, rest[:1], true
-		}
-		return "", "", false
-	}
-	for name := range strings.SplitSeq(f.names, " ") {
-		rest, found := strings.CutPrefix(word, name)
-		switch {
-		case !found:
-		case rest == "" || f.syntax == joined:
-			return name, rest, true
-		case f.syntax == scoped && rest[0] == ':', f.syntax == separate && rest[0] == '=' && name[1] == '-':
-			return name, rest[1:], true
+func allFlags() iter.Seq[*flag] {
+	return func(yield func(*flag) bool) {
+		for i := range table {
+			for j := range table[i].flags {
+				if !yield(&table[i].flags[j]) {
+					return
+				}
+			}
 		}
 	}
-	return "", "", false
 }
 
-// usage spells the flag in each of its forms.
+func find(name string) *flag {
+	for f := range allFlags() {
+		if f.name == name {
+			return f
+		}
+	}
+	return nil
+}
+
+func (f *flag) isSwitch() bool { return f.value.kind() == Bool }
+
 func (f *flag) usage() string {
-	forms := strings.Fields(f.names)
-	for i, name := range forms {
-		forms[i] = [...]string{
-			bare: name, joined: name + "<" + f.value + ">", scoped: name + "[:<" + f.value + ">]",
-			separate: name + " <" + f.value + ">", toggle: "-XX:[+|-]" + name,
-		}[f.syntax]
+	if f.isSwitch() {
+		return "-XX:[+|-]" + f.name
 	}
-	return strings.Join(forms, ", ")
+	return "-XX:" + f.name + "=<" + types[f.value.kind()].placeholder + ">"
 }
 
-// Usage is the text of --help.
-func Usage() string {
-	var text strings.Builder
-	text.WriteString(`Usage: weft [options] <main class> [args...]
-       weft [options] -jar <jar file> [args...]
-       weft [options] -m <module>[/<main class>] [args...]
-       weft [options] <source file> [args...]
-
-weft runs Java programs on the class library of the JDK that JAVA_HOME names, or else that of the
-java on PATH. An argument @<file> before the program stands for the options in that file.
-
-`)
-	for i := range table {
-		fmt.Fprintf(&text, "  %s\n        %s\n", table[i].usage(), table[i].help)
+func (f *flag) assign(o *Options, text string, from Origin) error {
+	if err := f.value.set(o, text); err != nil {
+		return err
 	}
-	return text.String()
-}
-
-func setSize(field *int, text string, least, most int) (err error) {
-	if *field, err = parseSize(text); err == nil && (*field < least || *field > most) {
-		return fmt.Errorf("expected a size from %s to %s", spellSize(least), spellSize(most))
-	}
-	return err
-}
-
-func spellSize(n int) string {
-	unit := 0
-	for ; n != 0 && n%1024 == 0; n /= 1024 {
-		unit++
-	}
-	return strconv.Itoa(n) + [...]string{"", "k", "m", "g", "t"}[unit]
-}
-
-func setCount(field *int, text string) (err error) {
-	if *field, err = strconv.Atoi(text); err != nil || *field < 1 || *field > math.MaxInt32 {
-		return fmt.Errorf("expected a number from 1 to %d", math.MaxInt32)
-	}
+	o.origins = append(o.origins, origin{f.name, from})
 	return nil
 }
 
-// set assigns a field. It returns no error, so that a row's function fits on one line.
-func set[T any](field *T, value T) error {
-	*field = value
-	return nil
+// suggestion names the flag that is nearest to a misspelt one, if any is near.
+func suggestion(name string) string {
+	const leastSimilarity = 0.6
+	var nearest *flag
+	best := leastSimilarity
+	for f := range allFlags() {
+		if s := similarity(strings.ToLower(name), strings.ToLower(f.name)); s > best {
+			nearest, best = f, s
+		}
+	}
+	switch {
+	case nearest == nil:
+		return ""
+	case nearest.isSwitch():
+		return "\nDid you mean '(+/-)" + nearest.name + "'?"
+	default:
+		return "\nDid you mean '" + nearest.name + "=<value>'?"
+	}
+}
+
+// similarity is the share of their pairs of adjacent letters that two words have in common. Unlike an
+// edit distance, it forgives parts of a name that are missing or out of order.
+func similarity(a, b string) float64 {
+	pairs, shared := map[string]int{}, 0
+	for i := range len(a) - 1 {
+		pairs[a[i:i+2]]++
+	}
+	for i := range len(b) - 1 {
+		if pairs[b[i:i+2]]--; pairs[b[i:i+2]] >= 0 {
+			shared++
+		}
+	}
+	return float64(2*shared) / float64(len(a)+len(b)-2)
 }

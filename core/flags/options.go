@@ -1,10 +1,19 @@
 // Package flags turns a java command line into [Options].
 //
 // Invariants:
-//   - Every option is one row of one table, from which the parser and the help text both derive.
-//   - An option that is not in the table is refused, never ignored.
+//   - Every option is one row of one table. The parser, the help text, the reference page and what tools
+//     read and set all derive from it.
+//   - No option is ignored silently: one that has no meaning on weft gets a warning, and an unknown one
+//     is refused.
 //   - The zero value of each field of Options is its default.
 package flags
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/weft-jvm/weft/core/logging"
+)
 
 // Options is everything that a command line can say.
 type Options struct {
@@ -23,32 +32,76 @@ type Options struct {
 	Properties []Property
 	// VMArgs lists the options that a program sees as the VM's input arguments.
 	VMArgs []string
-	// Notes are lines for standard error, which say that an environment variable supplied options.
+	// Notes are lines for standard error, which say that an environment variable supplied options, or
+	// that an option means nothing.
 	Notes []string
 
 	Assertions Assertions
 
+	// BootClassPath lists where the boot loader looks for classes outside its modules.
+	BootClassPath               []string
+	EnablePreview, PrintClasses bool
+
 	// Sizes in bytes.
 	StackSize, InitialHeapSize, MaxHeapSize int
 	YoungSize, MinYoungSize, MaxYoungSize   int
+	// Shares of the machine's memory, for the sizes that are not given.
+	InitialHeapPercent, MaxHeapPercent float64
 
 	VerifyHeap        bool
 	CollectEvery      int
 	DisableExplicitGC bool
 	PrintGC           bool
+	ExitOnOutOfMemory bool
 
 	Execution        Execution
 	CompileThreshold int
 	PrintCompilation bool
+	// PrintCode is part of the names of the methods whose compiled code is listed.
+	PrintCode                                      string
+	ForegroundCompilation, VerifyCompiler, PerfMap bool
 
 	NoBiasedLocking, HeavyMonitors, NoSpinning bool
 	BulkRebiasThreshold, BulkRevokeThreshold   int
-	BiasDecayMillis                            int
+	BiasDecayMillis, BiasStartupDelayMillis    int
+	// SpinPauses is negative for none.
+	SpinPauses    int
+	FixedSpinning bool
+
+	PrintLockStatistics bool
+	// TraceLocks holds dotted names of classes, and LockReport the path of a file.
+	TraceLocks []string
+	LockReport string
+	Log        logging.Settings
 
 	Cores                int
 	MaxStackTraceDepth   int
 	NoNullPointerDetails bool
 	ReduceSignalUsage    bool
+
+	NoPerfData                         bool
+	SamplingMillis                     int
+	DisableAttach, StartAttachListener bool
+	PrintClassHistogram                bool
+	PrintConcurrentLocks               bool
+	OnDeadlock                         OnDeadlock
+
+	HeapDumpOnOutOfMemory bool
+	HeapDumpPath          string
+	HeapDumpGzipLevel     int
+
+	PrintFlagsInitial, PrintFlagsFinal, PrintCommandLineFlags bool
+	IgnoreUnrecognized                                        bool
+
+	// origins says who set each flag that is not at its default. A later entry wins.
+	origins []origin
+}
+
+const defaultSamplingMillis = 50
+
+// SamplingInterval is the time between updates of the counters.
+func (o *Options) SamplingInterval() time.Duration {
+	return time.Duration(cmp.Or(o.SamplingMillis, defaultSamplingMillis)) * time.Millisecond
 }
 
 // Action is what the launcher is asked to do.
@@ -60,6 +113,7 @@ const (
 	DryRun         // load the main class, but do not run it
 	BootOnly
 	ShowHelp
+	ShowFlags // their defaults
 	ListModules
 	DescribeModule // named by Main
 )

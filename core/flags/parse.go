@@ -1,9 +1,9 @@
 package flags
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"slices"
 	"strconv"
@@ -13,6 +13,12 @@ import (
 // ErrNoProgram is the error of a command line that names nothing to run.
 var ErrNoProgram = errors.New("no main class, jar, module or source file was given")
 
+// Refusal is the error of an option that is unknown or malformed. It has java's wording, which build
+// tools look for.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
 // parser holds what matters only until the command line has been read.
 type parser struct {
 	Options
@@ -20,30 +26,37 @@ type parser struct {
 	// fromFile counts the words, at the front, that came from an argument file and so name no other.
 	fromFile int
 
-	classPath          *string
-	sourceRelease      string
-	repeats            map[string]int // by the prefix of a numbered property
-	unrecognized       error
-	ignoreUnrecognized bool
+	classPath     *string
+	sourceRelease string
+	repeats       map[string]int // by the prefix of a numbered property
+	unrecognized  error
+	// source is where the words come from.
+	source Origin
+	// find is a field because the table, whose rows call it, may not refer to itself.
+	find func(name string) *flag
 }
 
 // Parse reads a command line without the program's name. lookupEnv supplies CLASSPATH,
 // JAVA_TOOL_OPTIONS and JDK_JAVA_OPTIONS.
 func Parse(args []string, lookupEnv func(string) (string, bool)) (*Options, error) {
-	p := new(parser)
+	p := &parser{find: find}
 	if path, found := lookupEnv("CLASSPATH"); found {
 		p.classPath = &path
 	}
-	for _, variable := range [...]struct{ name, note string }{
-		{"JAVA_TOOL_OPTIONS", "Picked up "}, {"JDK_JAVA_OPTIONS", "NOTE: Picked up "},
+	for _, variable := range [...]struct {
+		name, note string
+		source     Origin
+	}{
+		{"JAVA_TOOL_OPTIONS", "Picked up ", Environment}, {"JDK_JAVA_OPTIONS", "NOTE: Picked up ", CommandLine},
 	} {
 		if text, found := lookupEnv(variable.name); found {
+			p.source, p.Notes = variable.source, append(p.Notes, variable.note+variable.name+": "+text)
 			if err := p.readVariable(variable.name, text); err != nil {
 				return nil, err
 			}
-			p.Notes = append(p.Notes, variable.note+variable.name+": "+text)
 		}
 	}
+	p.source = CommandLine
 	if err := p.read(args); err != nil {
 		return nil, err
 	}
@@ -111,45 +124,87 @@ func (p *parser) next() (word string, found bool, err error) {
 }
 
 func (p *parser) apply(word string) error {
+	if setting, isFlag := strings.CutPrefix(word, "-XX:"); isFlag {
+		return p.applyFlag(word, setting)
+	}
 	for i := range table {
-		f := &table[i]
-		name, value, matched := f.match(word)
-		if !matched {
-			continue
-		}
-		if f.syntax == separate && name == word {
-			var err error
-			if value, matched, err = p.next(); err != nil {
-				return err
-			} else if !matched {
-				return fmt.Errorf("%s requires %s", name, f.value)
+		for j := range table[i].options {
+			o := &table[i].options[j]
+			if name, value, matched := o.match(word); matched {
+				return p.applyOption(o, word, name, value)
 			}
-			long, _, _ := strings.Cut(f.names, " ")
-			word = long + "=" + value
 		}
-		if err := f.set(p, value); err != nil {
-			return fmt.Errorf("Invalid option %s: %w", word, err) //nolint:staticcheck // java's wording
-		}
-		if !f.launcher {
-			p.VMArgs = append(p.VMArgs, word)
-		}
+	}
+	if p.passOver(word, word) {
 		return nil
 	}
-	//nolint:staticcheck // java's wording, which build tools look for
-	err := fmt.Errorf("Unrecognized option: %s (weft --help lists the options that weft implements)", word)
+	err := Refusal("Unrecognized option: " + word)
 	if !strings.HasPrefix(word, "-X") {
 		return err
 	}
-	if p.unrecognized == nil {
-		p.unrecognized = err
+	p.unrecognized = cmp.Or(p.unrecognized, error(err))
+	return nil
+}
+
+func (p *parser) applyOption(o *option, word, name, value string) (err error) {
+	if o.syntax == separate && name == word {
+		var found bool
+		if value, found, err = p.next(); err != nil {
+			return err
+		} else if !found {
+			return fmt.Errorf("%s requires %s", name, o.value)
+		}
+		long, _, _ := strings.Cut(o.names, " ")
+		word = long + "=" + value
+	}
+	if err := o.set(p, value); err != nil {
+		return Refusal("Invalid option " + word + ": " + err.Error())
+	}
+	if !o.launcher {
+		p.VMArgs = append(p.VMArgs, word)
 	}
 	return nil
 }
 
+// applyFlag takes +Name, -Name or Name=value.
+func (p *parser) applyFlag(word, setting string) error {
+	value, isSwitch := "", strings.HasPrefix(setting, "+") || strings.HasPrefix(setting, "-")
+	if isSwitch {
+		value, setting = strconv.FormatBool(setting[0] == '+'), setting[1:]
+	}
+	name, given, hasValue := strings.Cut(setting, "=")
+	switch f := find(name); {
+	case f == nil:
+		if !p.passOver(word, name) && p.unrecognized == nil {
+			p.unrecognized = Refusal("Unrecognized VM option '" + setting + "'" + suggestion(name))
+		}
+		return nil
+	case f.isSwitch() && !isSwitch:
+		return Refusal("Missing +/- setting for VM option '" + setting + "'")
+	case isSwitch && !f.isSwitch():
+		return Refusal("Unexpected +/- setting in VM option '" + setting + "'")
+	case isSwitch == hasValue:
+		return Refusal("Improperly specified VM option '" + setting + "': expected " + f.usage())
+	}
+	if err := p.assign(name, value+given); err != nil {
+		return Refusal("Improperly specified VM option '" + setting + "': " + err.Error())
+	}
+	p.VMArgs = append(p.VMArgs, word)
+	return nil
+}
+
+// assign sets a flag of the table.
+func (p *parser) assign(name, value string) error {
+	return p.find(name).assign(&p.Options, value, p.source)
+}
+
 // finish checks what depends on several options, and turns the program's name into properties.
 func (p *parser) finish() error {
-	if p.unrecognized != nil && !p.ignoreUnrecognized {
+	if p.unrecognized != nil && !p.IgnoreUnrecognized {
 		return p.unrecognized
+	}
+	if p.PrintFlagsInitial {
+		p.Action = ShowFlags
 	}
 	if p.Action == RunMain || p.Action == DryRun {
 		if err := p.nameProgram(); err != nil {
@@ -205,19 +260,4 @@ func (p *parser) defineNext(prefix, value string) {
 	}
 	p.define(prefix+strconv.Itoa(p.repeats[prefix]), value)
 	p.repeats[prefix]++
-}
-
-// parseSize reads a number of bytes, perhaps followed by k, m, g or t.
-func parseSize(text string) (int, error) {
-	shift := 0
-	if last := len(text) - 1; last > 0 {
-		if at := strings.IndexByte("kKmMgGtT", text[last]); at >= 0 {
-			shift, text = 10*(at/2+1), text[:last]
-		}
-	}
-	n, err := strconv.ParseUint(text, 10, 63)
-	if err != nil || n > math.MaxInt>>shift {
-		return 0, errors.New("expected a size such as 512k, 64m or 2g")
-	}
-	return int(n << shift), nil
 }

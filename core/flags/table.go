@@ -1,211 +1,216 @@
 package flags
 
 import (
-	"errors"
-	"strconv"
-	"strings"
+	"math"
 
 	"github.com/weft-jvm/weft/core"
 )
 
 const (
 	minHeapSize = 2 << 20
-	// maxStackSize and minStackSize are the sizes that package threads can give a stack.
-	minStackSize, maxStackSize = 64 << 10, 1 << 30
-	maxCores                   = 4096
+	maxCores    = 4096
 )
 
-// table lists every option, in the order of the help text. It is constant data, so it costs start-up nothing.
-var table = [...]flag{
-	{"--class-path -classpath -cp", separate, "path", "folders, jars and dir/* wildcards, separated by colons; by default CLASSPATH", true,
-		func(p *parser, v string) error { return set(&p.classPath, &v) }},
-	{"-jar", bare, "", "run the Main-Class of the jar that follows", true,
-		func(p *parser, _ string) error { return set(&p.Launch, LaunchJar) }},
-	{"--module -m", separate, "module[/class]", "run a module", true, (*parser).runModule},
-	{"--source", separate, "release", "treat the program as source code of that Java release", true,
-		func(p *parser, v string) error {
-			p.sourceRelease = v
-			return p.property("jdk.internal.javac.source", v)
-		}},
-	{"--dry-run", bare, "", "load the main class, but do not run it", true,
-		func(p *parser, _ string) error { return set(&p.Action, DryRun) }},
-	{"-D", joined, "name=value", "set a system property", false, (*parser).userProperty},
-
-	{"--module-path -p", separate, "path", "where modules are found", false,
-		func(p *parser, v string) error { return p.property("jdk.module.path", v) }},
-	{"--upgrade-module-path", separate, "path", "modules that replace upgradeable ones of the JDK", false,
-		func(p *parser, v string) error { return p.property("jdk.module.upgrade.path", v) }},
-	{"--add-modules", separate, "module,...", "resolve these modules too", false,
-		func(p *parser, v string) error { return p.nextProperty("jdk.module.addmods.", v) }},
-	{"--limit-modules", separate, "module,...", "observe only these modules and what they need", false,
-		func(p *parser, v string) error { return p.property("jdk.module.limitmods", v) }},
-	{"--add-reads", separate, "module=target,...", "let a module read others", false,
-		func(p *parser, v string) error { return p.nextProperty("jdk.module.addreads.", v) }},
-	{"--add-exports", separate, "module/package=target,...", "export a package", false,
-		func(p *parser, v string) error { return p.nextProperty("jdk.module.addexports.", v) }},
-	{"--add-opens", separate, "module/package=target,...", "open a package to reflection", false,
-		func(p *parser, v string) error { return p.nextProperty("jdk.module.addopens.", v) }},
-	{"--patch-module", separate, "module=path", "add to or override the classes of a module that is not the JDK's", false, (*parser).patchModule},
-	{"--list-modules", bare, "", "list the observable modules and exit", true,
-		func(p *parser, _ string) error { return set(&p.Action, ListModules) }},
-	{"--describe-module -d", separate, "module", "describe a module and exit", true,
-		func(p *parser, v string) error { p.Main = v; return set(&p.Action, DescribeModule) }},
-
-	{"-ea -enableassertions", scoped, "class|package...", "turn assertions on", false,
-		func(p *parser, v string) error { p.Assertions.add(v, true); return nil }},
-	{"-da -disableassertions", scoped, "class|package...", "turn assertions off", false,
-		func(p *parser, v string) error { p.Assertions.add(v, false); return nil }},
-	{"-esa -enablesystemassertions", bare, "", "turn assertions on in the classes of the boot loader", false,
-		func(p *parser, _ string) error { return set(&p.Assertions.System, true) }},
-	{"-dsa -disablesystemassertions", bare, "", "turn assertions off in the classes of the boot loader", false,
-		func(p *parser, _ string) error { return set(&p.Assertions.System, false) }},
-
-	{"-Xms -XX:InitialHeapSize=", joined, "size", "the initial size of the heap", false,
-		func(p *parser, v string) error { return setSize(&p.InitialHeapSize, v, 0, core.MaxHeapSize) }},
-	{"-Xmx -XX:MaxHeapSize=", joined, "size", "the most that the heap grows to; by default a quarter of the machine's memory", false,
-		func(p *parser, v string) error { return setSize(&p.MaxHeapSize, v, minHeapSize, core.MaxHeapSize) }},
-	{"-Xmn", joined, "size", "the size of the young generation", false,
-		func(p *parser, v string) error { return setSize(&p.YoungSize, v, 1<<10, core.MaxHeapSize) }},
-	{"-XX:NewSize=", joined, "size", "the least that the young generation shrinks to", false,
-		func(p *parser, v string) error { return setSize(&p.MinYoungSize, v, 1<<10, core.MaxHeapSize) }},
-	{"-XX:MaxNewSize=", joined, "size", "the most that the young generation grows to", false,
-		func(p *parser, v string) error { return setSize(&p.MaxYoungSize, v, 1<<10, core.MaxHeapSize) }},
-	{"-XX:MaxDirectMemorySize=", joined, "size", "the limit on direct buffers; by default the heap's", false, (*parser).limitDirectMemory},
-	{"DisableExplicitGC", toggle, "", "make System.gc() do nothing", false,
-		func(p *parser, v string) error { return set(&p.DisableExplicitGC, v == "+") }},
-	{"-verbose:gc", bare, "", "print a line for each collection", false,
-		func(p *parser, _ string) error { return set(&p.PrintGC, true) }},
-	{"VerifyHeap", toggle, "", "check the whole heap around every collection", false,
-		func(p *parser, v string) error { return set(&p.VerifyHeap, v == "+") }},
-	{"-XX:CollectEvery=", joined, "n", "collect at every nth allocation, to expose faults in weft", false,
-		func(p *parser, v string) error { return setCount(&p.CollectEvery, v) }},
-
-	{"-Xss", joined, "size", "the size of each thread's stack; by default 1m", false, (*parser).sizeStacks},
-	{"-XX:ThreadStackSize=", joined, "kilobytes", "the same as -Xss", false,
-		func(p *parser, v string) error { return p.sizeStacksInKilobytes(v) }},
-	{"-XX:ActiveProcessorCount=", joined, "n", "how many threads run at once; by default one for each CPU", false, (*parser).countCores},
-	{"UseBiasedLocking", toggle, "", "bias each lock to the first thread that takes it; on by default", false,
-		func(p *parser, v string) error { return set(&p.NoBiasedLocking, v == "-") }},
-	{"-XX:BiasedLockingBulkRebiasThreshold=", joined, "n", "revocations after which a class is rebiased; by default 20", false,
-		func(p *parser, v string) error { return setCount(&p.BulkRebiasThreshold, v) }},
-	{"-XX:BiasedLockingBulkRevokeThreshold=", joined, "n", "revocations after which a class loses biasing; by default 40", false,
-		func(p *parser, v string) error { return setCount(&p.BulkRevokeThreshold, v) }},
-	{"-XX:BiasedLockingDecayTime=", joined, "ms", "time after which a class's revocations are forgotten; by default 25000", false,
-		func(p *parser, v string) error { return setCount(&p.BiasDecayMillis, v) }},
-	{"UseHeavyMonitors", toggle, "", "inflate every lock", false,
-		func(p *parser, v string) error { return set(&p.HeavyMonitors, v == "+") }},
-	{"UseSpinning", toggle, "", "spin briefly for a lock whose owner is running; on by default", false,
-		func(p *parser, v string) error { return set(&p.NoSpinning, v == "-") }},
-
-	{"-Xmixed", bare, "", "interpret methods and compile the hot ones; the default", false,
-		func(p *parser, _ string) error { return set(&p.Execution, Mixed) }},
-	{"-Xint", bare, "", "only interpret", false,
-		func(p *parser, _ string) error { return set(&p.Execution, Interpreted) }},
-	{"-Xcomp", bare, "", "compile each method when it is first called", false,
-		func(p *parser, _ string) error { return set(&p.Execution, Compiled) }},
-	{"-XX:CompileThreshold=", joined, "n", "calls after which a method is compiled", false,
-		func(p *parser, v string) error { return setCount(&p.CompileThreshold, v) }},
-	{"PrintCompilation", toggle, "", "print a line for each method compiled", false,
-		func(p *parser, v string) error { return set(&p.PrintCompilation, v == "+") }},
-
-	{"-XX:MaxJavaStackTraceDepth=", joined, "n", "frames that an exception records; by default 1024, and 0 for all", false, (*parser).limitTraces},
-	{"ShowCodeDetailsInExceptionMessages", toggle, "", "say what was null in a NullPointerException; on by default", false,
-		func(p *parser, v string) error { return set(&p.NoNullPointerDetails, v == "-") }},
-	{"-Xrs", bare, "", "leave SIGHUP, SIGINT, SIGTERM and SIGQUIT alone", false,
-		func(p *parser, _ string) error { return set(&p.ReduceSignalUsage, true) }},
-	{"IgnoreUnrecognizedVMOptions", toggle, "", "pass over -X options that weft does not implement", false,
-		func(p *parser, v string) error { return set(&p.ignoreUnrecognized, v == "+") }},
-
-	{"-version", bare, "", "print the version to standard error and exit", true,
-		func(p *parser, _ string) error { p.Version = Stderr; return set(&p.Action, BootOnly) }},
-	{"--version", bare, "", "print the version to standard output and exit", true,
-		func(p *parser, _ string) error { p.Version = Stdout; return set(&p.Action, BootOnly) }},
-	{"-showversion", bare, "", "print the version to standard error and go on", true,
-		func(p *parser, _ string) error { return set(&p.Version, Stderr) }},
-	{"--show-version", bare, "", "print the version to standard output and go on", true,
-		func(p *parser, _ string) error { return set(&p.Version, Stdout) }},
-	{"-help -h -?", bare, "", "print this text to standard error and exit", true,
-		func(p *parser, _ string) error { p.Help = Stderr; return set(&p.Action, ShowHelp) }},
-	{"--help", bare, "", "print this text to standard output and exit", true,
-		func(p *parser, _ string) error { p.Help = Stdout; return set(&p.Action, ShowHelp) }},
+// section is a part of the table, and of the help text and the reference page.
+type section struct {
+	title   string
+	options []option
+	flags   []flag
 }
 
-var errNoValue = errors.New("expected a value")
+// table lists everything that a command line can say. It is constant data, so it costs start-up nothing.
+var table = [...]section{
+	{title: "The program", options: []option{
+		{"--class-path -classpath -cp", separate, "path", "folders, jars and dir/* wildcards, separated by colons; by default CLASSPATH", true,
+			func(p *parser, v string) error { return set(&p.classPath, &v) }},
+		{"-jar", bare, "", "run the Main-Class of the jar that follows", true,
+			func(p *parser, _ string) error { return set(&p.Launch, LaunchJar) }},
+		{"--source", separate, "release", "treat the program as source code of that Java release", true,
+			func(p *parser, v string) error {
+				p.sourceRelease = v
+				return p.property("jdk.internal.javac.source", v)
+			}},
+		{"--dry-run", bare, "", "load the main class, but do not run it", true,
+			func(p *parser, _ string) error { return set(&p.Action, DryRun) }},
+		{"-D", joined, "name=value", "set a system property", false, (*parser).userProperty},
+		{"--enable-preview", bare, "", "admit classes that use the preview features of the JDK's release", false,
+			func(p *parser, _ string) error { return set(&p.EnablePreview, true) }},
+		{"-Xbootclasspath/a:", joined, "path", "more folders and jars for the boot loader", false, (*parser).appendToBootPath},
+		{"-verbose:class", bare, "", "print a line for each class loaded", false,
+			func(p *parser, _ string) error { return set(&p.PrintClasses, true) }},
+		{"-ea -enableassertions", scoped, "class|package...", "turn assertions on", false,
+			func(p *parser, v string) error { p.Assertions.add(v, true); return nil }},
+		{"-da -disableassertions", scoped, "class|package...", "turn assertions off", false,
+			func(p *parser, v string) error { p.Assertions.add(v, false); return nil }},
+		{"-esa -enablesystemassertions", bare, "", "turn assertions on in the classes of the boot loader", false,
+			func(p *parser, _ string) error { return set(&p.Assertions.System, true) }},
+		{"-dsa -disablesystemassertions", bare, "", "turn assertions off in the classes of the boot loader", false,
+			func(p *parser, _ string) error { return set(&p.Assertions.System, false) }},
+		{"-version", bare, "", "print the version to standard error and exit", true,
+			func(p *parser, _ string) error { p.Version = Stderr; return set(&p.Action, BootOnly) }},
+		{"--version", bare, "", "print the version to standard output and exit", true,
+			func(p *parser, _ string) error { p.Version = Stdout; return set(&p.Action, BootOnly) }},
+		{"-showversion", bare, "", "print the version to standard error and go on", true,
+			func(p *parser, _ string) error { return set(&p.Version, Stderr) }},
+		{"--show-version", bare, "", "print the version to standard output and go on", true,
+			func(p *parser, _ string) error { return set(&p.Version, Stdout) }},
+		{"-help -h -?", bare, "", "print this text to standard error and exit", true,
+			func(p *parser, _ string) error { p.Help = Stderr; return set(&p.Action, ShowHelp) }},
+		{"--help", bare, "", "print this text to standard output and exit", true,
+			func(p *parser, _ string) error { p.Help = Stdout; return set(&p.Action, ShowHelp) }},
+	}},
 
-func (p *parser) property(name, value string) error {
-	if value == "" {
-		return errNoValue
-	}
-	p.define(name, value)
-	return nil
-}
+	{title: "Modules", options: []option{
+		{"--module -m", separate, "module[/class]", "run a module", true, (*parser).runModule},
+		{"--module-path -p", separate, "path", "where modules are found", false,
+			func(p *parser, v string) error { return p.property("jdk.module.path", v) }},
+		{"--upgrade-module-path", separate, "path", "modules that replace upgradeable ones of the JDK", false,
+			func(p *parser, v string) error { return p.property("jdk.module.upgrade.path", v) }},
+		{"--add-modules", separate, "module,...", "resolve these modules too", false,
+			func(p *parser, v string) error { return p.nextProperty("jdk.module.addmods.", v) }},
+		{"--limit-modules", separate, "module,...", "observe only these modules and what they need", false,
+			func(p *parser, v string) error { return p.property("jdk.module.limitmods", v) }},
+		{"--add-reads", separate, "module=target,...", "let a module read others", false,
+			func(p *parser, v string) error { return p.nextProperty("jdk.module.addreads.", v) }},
+		{"--add-exports", separate, "module/package=target,...", "export a package", false,
+			func(p *parser, v string) error { return p.nextProperty("jdk.module.addexports.", v) }},
+		{"--add-opens", separate, "module/package=target,...", "open a package to reflection", false,
+			func(p *parser, v string) error { return p.nextProperty("jdk.module.addopens.", v) }},
+		{"--patch-module", separate, "module=path", "add to or override the classes of a module that is not the JDK's", false, (*parser).patchModule},
+		{"--list-modules", bare, "", "list the observable modules and exit", true,
+			func(p *parser, _ string) error { return set(&p.Action, ListModules) }},
+		{"--describe-module -d", separate, "module", "describe a module and exit", true,
+			func(p *parser, v string) error { p.Main = v; return set(&p.Action, DescribeModule) }},
+	}},
 
-func (p *parser) nextProperty(prefix, value string) error {
-	if value == "" {
-		return errNoValue
-	}
-	p.defineNext(prefix, value)
-	return nil
-}
+	{title: "Memory", options: []option{
+		{"-Xms", joined, "size", "the same as InitialHeapSize", false,
+			func(p *parser, v string) error { return p.assign("InitialHeapSize", v) }},
+		{"-Xmx", joined, "size", "the same as MaxHeapSize", false,
+			func(p *parser, v string) error { return p.assign("MaxHeapSize", v) }},
+		{"-Xmn", joined, "size", "the size of the young generation, and the default of both NewSize and MaxNewSize", false, (*parser).sizeYoung},
+		{"-verbose:gc", bare, "", "the same as PrintGC", false,
+			func(p *parser, _ string) error { return p.assign("PrintGC", "true") }},
+	}, flags: []flag{
+		{"InitialHeapSize", size{func(o *Options) *int { return &o.InitialHeapSize }, 0, core.MaxHeapSize, 0}, fixed,
+			"how far the heap fills before its first full collection; by default InitialRAMPercentage of memory"},
+		{"MaxHeapSize", size{func(o *Options) *int { return &o.MaxHeapSize }, minHeapSize, core.MaxHeapSize, 0}, fixed,
+			"the most that the heap grows to; by default MaxRAMPercentage of memory"},
+		{"InitialRAMPercentage", percentage{func(o *Options) *float64 { return &o.InitialHeapPercent }, 1.5625}, fixed,
+			"the share of the machine's or the container's memory that the heap starts with"},
+		{"MaxRAMPercentage", percentage{func(o *Options) *float64 { return &o.MaxHeapPercent }, 25}, fixed,
+			"the share of the machine's or the container's memory that the heap may take"},
+		{"NewSize", size{func(o *Options) *int { return &o.MinYoungSize }, 1 << 10, core.MaxHeapSize, 0}, fixed,
+			"the least that the young generation shrinks to; by default 20m"},
+		{"MaxNewSize", size{func(o *Options) *int { return &o.MaxYoungSize }, 1 << 10, core.MaxHeapSize, 0}, fixed,
+			"the most that the young generation grows to; by default a third of the heap, and at most 960m"},
+		{"MaxDirectMemorySize", directMemory{}, fixed,
+			"the limit on direct buffers; by default the heap's"},
+		{"DisableExplicitGC", offByDefault(func(o *Options) *bool { return &o.DisableExplicitGC }), fixed,
+			"make System.gc() do nothing"},
+		{"PrintGC", offByDefault(func(o *Options) *bool { return &o.PrintGC }), fixed,
+			"print a line for each collection"},
+		{"ExitOnOutOfMemoryError", offByDefault(func(o *Options) *bool { return &o.ExitOnOutOfMemory }), fixed,
+			"exit with status 3 when the heap is full, and run no shutdown hooks"},
+		{"VerifyHeap", offByDefault(func(o *Options) *bool { return &o.VerifyHeap }), fixed,
+			"check the whole heap around every collection"},
+		{"CollectEvery", number{func(o *Options) *int { return &o.CollectEvery }, 1, math.MaxInt32, 0}, fixed,
+			"collect at every nth allocation, to expose faults in weft"},
+	}},
 
-func (p *parser) userProperty(text string) error {
-	switch name, value, _ := strings.Cut(text, "="); name {
-	case "":
-		return errors.New("expected the name of a property")
-	case "java.class.path":
-		p.classPath = &value
-	default:
-		p.define(name, value)
-	}
-	return nil
-}
+	{title: "Threads and locks", options: []option{
+		{"-Xss", joined, "size", "the same as ThreadStackSize, in bytes", false, (*parser).sizeStacks},
+		{"--lock-report", separate, "file", "write a profile of the locks when the program ends: a page if the name ends in .html, and otherwise JSON", false, (*parser).reportLocks},
+		{"--trace-locks", separate, "class,...", "print each change to the mark word of an instance of exactly that class", false, (*parser).traceLocks},
+		{"-Xlog", scoped, "what:output:decorators:options", "log the tags biasedlocking, gc, monitorinflation and safepoint, as in -Xlog:safepoint,monitorinflation=debug:file=vm.log:uptime,tags", false, (*parser).log},
+	}, flags: []flag{
+		{"ThreadStackSize", stackKilobytes{}, fixed,
+			"the size of each thread's stack, in kilobytes; only the pages that a thread touches cost memory"},
+		{"ActiveProcessorCount", number{func(o *Options) *int { return &o.Cores }, 1, maxCores, 0}, fixed,
+			"how many threads run at once, and what availableProcessors returns; by default one for each CPU"},
+		{"UseBiasedLocking", onByDefault(func(o *Options) *bool { return &o.NoBiasedLocking }), fixed,
+			"bias each lock to the first thread that takes it"},
+		{"BiasedLockingStartupDelay", number{func(o *Options) *int { return &o.BiasStartupDelayMillis }, 0, math.MaxInt32, 0}, fixed,
+			"milliseconds from the start during which new objects are not biased"},
+		{"BiasedLockingBulkRebiasThreshold", number{func(o *Options) *int { return &o.BulkRebiasThreshold }, 1, math.MaxInt32, 20}, fixed,
+			"revocations after which a class is rebiased"},
+		{"BiasedLockingBulkRevokeThreshold", number{func(o *Options) *int { return &o.BulkRevokeThreshold }, 1, math.MaxInt32, 40}, fixed,
+			"revocations after which a class loses biasing"},
+		{"BiasedLockingDecayTime", number{func(o *Options) *int { return &o.BiasDecayMillis }, 1, math.MaxInt32, 25000}, fixed,
+			"milliseconds after which a class's revocations are forgotten"},
+		{"UseHeavyMonitors", offByDefault(func(o *Options) *bool { return &o.HeavyMonitors }), fixed,
+			"inflate every lock"},
+		{"UseSpinning", onByDefault(func(o *Options) *bool { return &o.NoSpinning }), fixed,
+			"spin briefly for a lock whose owner is running"},
+		{"PreBlockSpin", spinPauses{}, fixed,
+			"pause instructions for which a thread spins before it blocks"},
+		{"UseAdaptiveSpinning", onByDefault(func(o *Options) *bool { return &o.FixedSpinning }), fixed,
+			"let each monitor spin for an eighth of PreBlockSpin up to four times it, as spinning fails or pays"},
+		{"PrintBiasedLockingStatistics", offByDefault(func(o *Options) *bool { return &o.PrintLockStatistics }), fixed,
+			"print counts of acquisitions, revocations, inflations and spins when the program ends"},
+	}},
 
-func (p *parser) runModule(text string) error {
-	p.Launch, p.Main = LaunchModule, text
-	module, _, _ := strings.Cut(text, "/")
-	return p.property("jdk.module.main", module)
-}
+	{title: "Execution", options: []option{
+		{"-Xmixed", bare, "", "interpret methods and compile the hot ones; the default", false,
+			func(p *parser, _ string) error { return set(&p.Execution, Mixed) }},
+		{"-Xint", bare, "", "only interpret", false,
+			func(p *parser, _ string) error { return set(&p.Execution, Interpreted) }},
+		{"-Xcomp", bare, "", "compile each method when it is first called", false,
+			func(p *parser, _ string) error { return set(&p.Execution, Compiled) }},
+		{"-Xbatch", bare, "", "turn BackgroundCompilation off", false,
+			func(p *parser, _ string) error { return p.assign("BackgroundCompilation", "false") }},
+	}, flags: []flag{
+		{"CompileThreshold", number{func(o *Options) *int { return &o.CompileThreshold }, 1, math.MaxInt32, 1500}, fixed,
+			"calls after which a method is compiled"},
+		{"BackgroundCompilation", onByDefault(func(o *Options) *bool { return &o.ForegroundCompilation }), fixed,
+			"let a thread go on in the interpreter while its method is compiled"},
+		{"PrintCompilation", offByDefault(func(o *Options) *bool { return &o.PrintCompilation }), fixed,
+			"print a line for each method compiled"},
+		{"PrintCode", text(func(o *Options) *string { return &o.PrintCode }), fixed,
+			"list the graph and machine code of each compiled method whose name contains the text"},
+		{"VerifyCompiler", offByDefault(func(o *Options) *bool { return &o.VerifyCompiler }), fixed,
+			"check the compiler's graph after every pass, and stop at a fault in the compiler"},
+		{"WritePerfMap", offByDefault(func(o *Options) *bool { return &o.PerfMap }), fixed,
+			"name compiled methods in /tmp/perf-PID.map, for Linux's perf"},
+		{"MaxJavaStackTraceDepth", traceDepth{}, fixed,
+			"frames that an exception records, or 0 for all"},
+		{"ShowCodeDetailsInExceptionMessages", onByDefault(func(o *Options) *bool { return &o.NoNullPointerDetails }), fixed,
+			"say what was null in a NullPointerException"},
+	}},
 
-func (p *parser) patchModule(text string) error {
-	if strings.HasPrefix(text, "java.") || strings.HasPrefix(text, "jdk.") {
-		return errors.New("weft cannot patch the modules of the JDK")
-	}
-	return p.nextProperty("jdk.module.patch.", text)
-}
-
-func (p *parser) limitDirectMemory(text string) error {
-	size, err := parseSize(text)
-	if err != nil {
-		return err
-	}
-	return p.property("sun.nio.MaxDirectMemorySize", strconv.Itoa(size))
-}
-
-func (p *parser) sizeStacks(text string) error {
-	if size, err := parseSize(text); err == nil && size == 0 {
-		return set(&p.StackSize, 0)
-	}
-	return setSize(&p.StackSize, text, minStackSize, maxStackSize)
-}
-
-func (p *parser) sizeStacksInKilobytes(text string) error {
-	kilobytes, err := parseSize(text)
-	if err != nil {
-		return err
-	}
-	return p.sizeStacks(strconv.Itoa(min(kilobytes, maxStackSize)) + "k")
-}
-
-func (p *parser) countCores(text string) error {
-	if err := setCount(&p.Cores, text); err != nil || p.Cores > maxCores {
-		return errors.New("expected a number from 1 to " + strconv.Itoa(maxCores))
-	}
-	return nil
-}
-
-func (p *parser) limitTraces(text string) error {
-	if text == "0" {
-		return set(&p.MaxStackTraceDepth, maxStackSize)
-	}
-	return setCount(&p.MaxStackTraceDepth, text)
+	{title: "Diagnostics", options: []option{
+		{"-Xrs", bare, "", "the same as ReduceSignalUsage", false,
+			func(p *parser, _ string) error { return p.assign("ReduceSignalUsage", "true") }},
+		{"--on-deadlock=", joined, "report|exit", "print a deadlock to standard error as soon as it forms; with exit, end with status 1", false,
+			(*parser).chooseOnDeadlock},
+	}, flags: []flag{
+		{"ReduceSignalUsage", offByDefault(func(o *Options) *bool { return &o.ReduceSignalUsage }), fixed,
+			"leave SIGHUP, SIGINT, SIGTERM and SIGQUIT alone, so that they run no shutdown hooks"},
+		{"PrintConcurrentLocks", offByDefault(func(o *Options) *bool { return &o.PrintConcurrentLocks }), manageable,
+			"list each thread's ownable synchronizers in the dump on SIGQUIT, as jstack -l does"},
+		{"UsePerfData", onByDefault(func(o *Options) *bool { return &o.NoPerfData }), fixed,
+			"keep the file of counters that jps and jstat read"},
+		{"PerfDataSamplingInterval", number{func(o *Options) *int { return &o.SamplingMillis }, 5, math.MaxInt32, defaultSamplingMillis}, fixed,
+			"milliseconds between updates of the counters"},
+		{"DisableAttachMechanism", offByDefault(func(o *Options) *bool { return &o.DisableAttach }), fixed,
+			"let no tool attach"},
+		{"StartAttachListener", offByDefault(func(o *Options) *bool { return &o.StartAttachListener }), fixed,
+			"open the socket for tools at once, and not when the first one asks"},
+		{"HeapDumpOnOutOfMemoryError", offByDefault(func(o *Options) *bool { return &o.HeapDumpOnOutOfMemory }), manageable,
+			"dump the heap the first time that it is full"},
+		{"HeapDumpPath", text(func(o *Options) *string { return &o.HeapDumpPath }), manageable,
+			"the file or folder for that dump, in which %p is the process id; by default java_pid%p.hprof"},
+		{"HeapDumpGzipLevel", number{func(o *Options) *int { return &o.HeapDumpGzipLevel }, 0, 9, 0}, manageable,
+			"compress that dump, from 1 (fastest) to 9 (smallest)"},
+		{"PrintClassHistogram", offByDefault(func(o *Options) *bool { return &o.PrintClassHistogram }), manageable,
+			"add a histogram of the live objects to what SIGQUIT prints"},
+		{"PrintFlagsInitial", offByDefault(func(o *Options) *bool { return &o.PrintFlagsInitial }), fixed,
+			"print the default of every flag and exit"},
+		{"PrintFlagsFinal", offByDefault(func(o *Options) *bool { return &o.PrintFlagsFinal }), fixed,
+			"print the value and origin of every flag"},
+		{"PrintCommandLineFlags", offByDefault(func(o *Options) *bool { return &o.PrintCommandLineFlags }), fixed,
+			"print the flags that were given, or chosen for this machine"},
+		{"IgnoreUnrecognizedVMOptions", offByDefault(func(o *Options) *bool { return &o.IgnoreUnrecognized }), fixed,
+			"pass over -X options that weft does not know"},
+	}},
 }

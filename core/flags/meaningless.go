@@ -1,0 +1,56 @@
+package flags
+
+import (
+	"slices"
+	"strings"
+)
+
+// meaningless lists the common options of HotSpot that tune something that weft does not have. A name
+// that starts with a dash is a whole option, and any other that of an -XX flag.
+var meaningless = [...]struct{ reason, names string }{
+	{"class metadata has one fixed limit, of 1 GB",
+		"PermSize MaxPermSize MetaspaceSize MaxMetaspaceSize CompressedClassSpaceSize"},
+	{"there is one collector, which runs on one thread while the program is stopped",
+		`UseSerialGC UseParallelGC UseParallelOldGC UseG1GC UseZGC ZGenerational UseShenandoahGC UseConcMarkSweepGC UseParNewGC
+		ParallelGCThreads ConcGCThreads ParallelRefProcEnabled ExplicitGCInvokesConcurrent InitiatingHeapOccupancyPercent
+		G1HeapRegionSize G1ReservePercent G1NewSizePercent G1MaxNewSizePercent CMSInitiatingOccupancyFraction
+		UseCMSInitiatingOccupancyOnly CMSParallelRemarkEnabled UseStringDeduplication UseNUMA`},
+	{"the generations size themselves from what survives, between NewSize and MaxNewSize",
+		`NewRatio SurvivorRatio TargetSurvivorRatio MaxTenuringThreshold MaxGCPauseMillis GCTimeRatio UseAdaptiveSizePolicy
+		MinHeapFreeRatio MaxHeapFreeRatio UseGCOverheadLimit`},
+	{"the heap takes pages when it needs them, and always asks for huge ones",
+		"AlwaysPreTouch UseLargePages UseTransparentHugePages LargePageSizeInBytes"},
+	{"the limits of a container are always heeded", "UseContainerSupport"},
+	{"references always have 32 bits", "UseCompressedOops UseCompressedClassPointers"},
+	{"there is one compiler, with no tiers and a code cache of 256 MB",
+		`-server -client TieredCompilation TieredStopAtLevel CICompilerCount ReservedCodeCacheSize InitialCodeCacheSize
+		SegmentedCodeCache UseCodeCacheFlushing AggressiveOpts OptimizeStringConcat UseFastAccessorMethods`},
+	{"an exception always has its stack trace", "OmitStackTraceInFastThrow"},
+	{"there is no archive of shared classes", "-Xshare:auto -Xshare:off UseSharedSpaces SharedArchiveFile AutoCreateSharedArchive"},
+	{"there is no verifier of types to turn off", "-noverify -Xverify:none"},
+	{"classes are never unloaded", "-Xnoclassgc ClassUnloading CMSClassUnloadingEnabled"},
+}
+
+// granted lists the flags that ask for what is always so: no flag is locked.
+const granted = "UnlockDiagnosticVMOptions UnlockExperimentalVMOptions"
+
+// passOver accepts an option that has no meaning on weft, with a warning the first time, and reports
+// whether it was one.
+func (p *parser) passOver(word, name string) bool {
+	if slices.Contains(strings.Fields(granted), name) {
+		p.VMArgs = append(p.VMArgs, word)
+		return true
+	}
+	for _, group := range meaningless {
+		if !slices.Contains(strings.Fields(group.names), name) {
+			continue
+		}
+		warning := "weft: warning: Ignoring option " + name + "; it has no meaning on weft, where " + group.reason
+		if !slices.Contains(p.Notes, warning) {
+			p.Notes = append(p.Notes, warning)
+		}
+		p.VMArgs = append(p.VMArgs, word)
+		return true
+	}
+	return false
+}
