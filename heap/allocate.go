@@ -7,11 +7,13 @@ import (
 
 // A thread's first allocation buffer after a collection is tiny, and each next one twice the last,
 // so that at most half of what it claims is wasted. The largest is still in the cache when the
-// thread fills what it has just zeroed. A buffer keeps its size in a last word, at TLABEnd.
+// thread fills what it has just zeroed. A buffer keeps its size in a last word, at TLABEnd, tagged so
+// that a walk of eden does not take it for a mark word.
 const (
 	smallestTLAB = 512
 	largestTLAB  = 32 * kb
 	tlabTrailer  = 8
+	trailerTag   = ForwardedTag
 	// largestInTLAB bounds what is lost when an object does not fit the rest of a buffer.
 	largestInTLAB = largestTLAB / 8
 )
@@ -115,12 +117,12 @@ func (h *Heap) claimEden(least, want int) (core.Ref, int) {
 func (h *Heap) refill(t *threads.Thread, size int) core.Ref {
 	want := smallestTLAB
 	if t.TLABEnd != 0 {
-		want = min(2**core.At[int](t.TLABEnd), largestTLAB, h.sizing.young/64)
+		want = min(2*(*core.At[int](t.TLABEnd)&^trailerTag), largestTLAB, h.sizing.young/64)
 	}
 	r, got := h.claimEden(size+tlabTrailer, max(want, size+tlabTrailer))
 	if r != core.Null {
 		t.TLABTop, t.TLABEnd = h.Object(r)+core.Addr(size), h.Object(r)+core.Addr(got-tlabTrailer)
-		*core.At[int](t.TLABEnd) = got
+		*core.At[int](t.TLABEnd) = got | trailerTag
 	}
 	return r
 }

@@ -111,7 +111,7 @@ func TestBuffersStartTinyAndGrow(t *testing.T) {
 	for range 10_000 {
 		f.newNode(f.main, 0)
 	}
-	assert.Equal(t, largestTLAB, *core.At[int](f.main.TLABEnd))
+	assert.Equal(t, largestTLAB, *core.At[int](f.main.TLABEnd)&^trailerTag)
 }
 
 func TestYoungGenerationFollowsSurvival(t *testing.T) {

@@ -1,6 +1,7 @@
 package heap
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -48,9 +49,14 @@ func (h *Heap) collectIfDue(t *threads.Thread) error {
 // makeRoom collects as much as it takes for size bytes to fit, unless another thread collects first.
 func (h *Heap) makeRoom(t *threads.Thread, size int) error {
 	seen, hope := h.collections(), false
-	err := h.pause(t, allocationFailure, func(p pause) { hope = h.collections() != seen || p.makeRoom(size) })
+	var verdict error
+	err := h.pause(t, allocationFailure, func(p pause) {
+		if hope = h.collections() != seen || p.makeRoom(size); !hope && h.onExhausted != nil {
+			verdict = h.onExhausted(Snapshot{p})
+		}
+	})
 	if err == nil && !hope {
-		return core.OutOfMemoryError.Errorf("Java heap space")
+		return cmp.Or(verdict, core.OutOfMemoryError.Errorf("Java heap space"))
 	}
 	return err
 }
@@ -74,6 +80,8 @@ func (h *Heap) pause(t *threads.Thread, cause string, fn func(pause)) error {
 		}
 	}
 	h.registry.StopTheWorld(t, cause, func(world *threads.World) {
+		h.pausing.Store(cause)
+		defer h.pausing.Store("")
 		h.inspecting.Lock()
 		defer h.inspecting.Unlock()
 		fn(pause{Heap: h, world: world, cause: cause})
@@ -136,6 +144,7 @@ func (p pause) collect(kind string, count *int, total *time.Duration, soft softP
 	p.eden.usedUpTo(edenTop)
 	p.old.usedUpTo(p.old.top)
 	p.references.begin(soft)
+	p.notePools()
 
 	collector()
 
@@ -143,17 +152,19 @@ func (p pause) collect(kind string, count *int, total *time.Duration, soft softP
 	p.eden.reset(p.sizing.edenSize(occupied))
 	p.eden.releaseAbove(p.Memory, p.eden.start+words(min(p.config.MaxSize-occupied, 2*p.sizing.young)))
 	p.references.end(time.Duration(start-p.born), p.config.MaxSize-occupied)
+	p.notePoolsCollected()
 	p.verifyIfAsked("after")
 
 	took := time.Duration(clock.Nanos() - start)
 	if p.config.Log != nil {
 		// A log that cannot be written must not stop the program.
-		_, _ = fmt.Fprintf(p.config.Log, "[%.3fs][info][gc] GC(%d) Pause %s (%s) %dM->%dM(%dM) %.3fms\n",
-			time.Duration(start-p.born).Seconds(), p.collections(), kind, p.cause,
+		_, _ = fmt.Fprintf(p.config.Log, "GC(%d) Pause %s (%s) %dM->%dM(%dM) %.3fms\n",
+			p.collections(), kind, p.cause,
 			before/mb, occupied/mb, p.sizing.committed(p.old.used())/mb, took.Seconds()*1000)
 	}
 	*count++
 	*total += took
+	p.stats.LastCause = p.cause
 }
 
 // visitThread visits every root of a thread.

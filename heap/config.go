@@ -24,6 +24,9 @@ type Config struct {
 	// YoungSize (-Xmn) is the default of both MinYoungSize (-XX:NewSize) and MaxYoungSize
 	// (-XX:MaxNewSize), between which eden and the two survivor spaces adapt.
 	YoungSize, MinYoungSize, MaxYoungSize int
+	// InitialPercent and MaxPercent are the shares of the machine's memory that InitialSize and MaxSize
+	// default to.
+	InitialPercent, MaxPercent float64
 
 	// Verify checks the heap before and after every collection, and panics if it is corrupt.
 	Verify bool
@@ -42,6 +45,8 @@ const (
 	largestMax = 31 * gb
 	// reach is what MaxSize and MaxYoungSize share, less the padding between spaces.
 	reach = core.MaxHeapSize - 8*hugePageSize
+
+	defaultInitialPercent, defaultMaxPercent = 100.0 / 64, 25
 
 	defaultMaxCeiling = 30 * gb
 	// A small machine gives half of its memory to the heap, up to smallMachineMax.
@@ -65,12 +70,13 @@ func (c Config) WithDefaults() (Config, error) {
 
 func (c Config) withDefaults(memory int) (Config, error) {
 	c.MinYoungSize, c.MaxYoungSize = cmp.Or(c.MinYoungSize, c.YoungSize), cmp.Or(c.MaxYoungSize, c.YoungSize)
+	percent := func(given, standard float64) int { return int(float64(memory) * cmp.Or(given, standard) / 100) }
 	if c.MaxSize == 0 {
-		share := min(max(memory/4, min(memory/2, smallMachineMax)), defaultMaxCeiling)
+		share := min(max(percent(c.MaxPercent, defaultMaxPercent), min(memory/2, smallMachineMax)), defaultMaxCeiling)
 		c.MaxSize = core.AlignUp(max(share, c.InitialSize, c.MinYoungSize, c.MaxYoungSize), hugePageSize)
 	}
 	if c.InitialSize == 0 {
-		c.InitialSize = min(core.AlignUp(max(memory/64, 8*mb), hugePageSize), c.MaxSize)
+		c.InitialSize = min(core.AlignUp(max(percent(c.InitialPercent, defaultInitialPercent), 8*mb), hugePageSize), c.MaxSize)
 	}
 	if c.MaxYoungSize == 0 {
 		c.MaxYoungSize = max(min(c.MaxSize/3, defaultMaxYoung), c.MinYoungSize)

@@ -10,7 +10,8 @@
 // Invariants, asserted around every collection under [Config.Verify]:
 //   - What old space and the survivors hold, plus all of eden, never exceeds MaxSize. Old space
 //     reserves that much, so promotion cannot fail.
-//   - Old space is a gapless run of objects. Eden is not, and nothing walks it.
+//   - Old space is a gapless run of objects. Between those of eden lie only zeros and the trailers
+//     of allocation buffers.
 //   - A field of an old object that refers to a young one lies in a dirty card.
 //   - A settled thread has no allocation buffer and no young reference.
 //   - Outside a young collection no mark word is forwarded, and a collection changes only its age.

@@ -2,7 +2,6 @@ package heap
 
 import (
 	"sync"
-	"time"
 
 	"go.uber.org/atomic"
 	"golang.org/x/sys/unix"
@@ -43,6 +42,9 @@ type Heap struct {
 	survivors, reserve space
 	sizing             sizing
 	stats              Stats
+	pools              [poolCount]PoolStats
+	pausing            atomic.String
+	onExhausted        func(Snapshot) error
 
 	frames     FrameRoots
 	weakTables []WeakTable
@@ -103,25 +105,3 @@ func (h *Heap) isYoung(r core.Ref) bool { return r >= h.eden.start }
 
 // used counts allocation buffers as full. The caller holds oldLock or has stopped the world.
 func (h *Heap) used() int { return h.old.used() + h.survivors.used() + h.eden.used() }
-
-// Stats is a snapshot of a heap's size and of the work done on it.
-type Stats struct {
-	// Used, Committed and Max are in bytes, and rise in that order. Runtime.totalMemory is Committed,
-	// freeMemory is Committed less Used, and maxMemory is Max.
-	Used, Committed, Max int
-
-	YoungCollections, FullCollections int
-	YoungTime, FullTime               time.Duration
-}
-
-// Stats may be called from any goroutine.
-func (h *Heap) Stats() (s Stats) {
-	h.Inspect(func() {
-		h.oldLock.Lock()
-		defer h.oldLock.Unlock()
-		s = h.stats
-		s.Used, s.Max = h.used(), h.config.MaxSize
-		s.Committed = max(h.sizing.committed(h.old.used()), s.Used)
-	})
-	return s
-}

@@ -77,6 +77,8 @@ func (s *sizing) committed(oldUsed int) int {
 	return min(max(max(s.oldLimit, oldUsed)+s.young, s.initial), s.max)
 }
 
+func (s *sizing) desiredSurvivors() int { return survivorShare(s.young) / 2 }
+
 // afterYoung adapts to a young collection that left survived[age] bytes in the survivor space.
 func (s *sizing) afterYoung(allocated, work int, survived *[MaxAge + 1]int) {
 	switch {
@@ -88,7 +90,7 @@ func (s *sizing) afterYoung(allocated, work int, survived *[MaxAge + 1]int) {
 	case work < allocated/shrinkBelow:
 		s.young = max(s.young/2, s.minYoung)
 	}
-	room := survivorShare(s.young) / 2
+	room := s.desiredSurvivors()
 	for s.tenuringAge = 1; s.tenuringAge < maxTenuringAge; s.tenuringAge++ {
 		if room -= survived[s.tenuringAge]; room < 0 {
 			break

@@ -17,6 +17,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/panjf2000/ants/v2"
 	"golang.org/x/sys/unix"
@@ -85,6 +86,9 @@ type Stats struct {
 	// Faulted ones because of a fault in the compiler.
 	Compiled, Refused, Faulted, Invalidated int
 	CodeBytes                               int
+	// Time is the sum over all compilations, failed ones too.
+	Time                     time.Duration
+	LastCompiled, LastFailed Compilation
 }
 
 // unitKey names what can be compiled: a method, or the rest of one from one of its loops.

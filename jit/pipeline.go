@@ -36,9 +36,11 @@ func (c *Compiler) compile(u *unit) {
 	c.lock.Lock()
 	defer c.lock.Unlock()
 	u.pending = false
+	c.stats.Time += time.Since(start)
 	switch {
 	case err == nil:
 		c.stats.Compiled++
+		c.stats.LastCompiled = c.describe(v)
 		c.logf("%v: %d bytes in %d µs", u, v.size, time.Since(start).Microseconds())
 		return
 	case errors.Is(err, errOutdated):
@@ -50,6 +52,7 @@ func (c *Compiler) compile(u *unit) {
 	default:
 		c.stats.Faulted++
 	}
+	c.stats.LastFailed = u.describe()
 	if u.refused = true; u.loop == nil {
 		code.BodyOf(u.method).Uncompilable = true
 	}

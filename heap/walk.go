@@ -1,0 +1,53 @@
+package heap
+
+import (
+	"iter"
+
+	"github.com/weft-jvm/weft/core"
+	"github.com/weft-jvm/weft/threads"
+)
+
+// Snapshot is a heap whose world is stopped. Its holder must not block, poll, allocate in the heap or
+// call [Heap.Stats].
+type Snapshot struct{ pause pause }
+
+// Walk gives fn a snapshot. With onlyLive, a full collection comes first in the same pause. t is as for
+// [Heap.Collect].
+func (h *Heap) Walk(t *threads.Thread, cause string, onlyLive bool, fn func(Snapshot)) error {
+	return h.pause(t, cause, func(p pause) {
+		if onlyLive {
+			p.full(keepRecentSoft, 0)
+		}
+		fn(Snapshot{p})
+	})
+}
+
+// OnExhausted has fn called whenever an allocation is about to fail, in the pause that found the heap
+// full. An error from fn takes the place of the OutOfMemoryError. It is set while the VM is assembled.
+func (h *Heap) OnExhausted(fn func(Snapshot) error) { h.onExhausted = fn }
+
+// SnapshotOf is for a caller that has stopped the world itself.
+func (h *Heap) SnapshotOf(world *threads.World) Snapshot {
+	return Snapshot{pause{Heap: h, world: world}}
+}
+
+// Threads yields every thread.
+func (s Snapshot) Threads() iter.Seq[*threads.Thread] { return s.pause.world.All() }
+
+// Objects yields every object, dead or alive.
+func (s Snapshot) Objects() iter.Seq[core.Ref] {
+	return func(yield func(core.Ref) bool) {
+		m := s.pause.Memory
+		for _, in := range s.pause.spaces() {
+			for at := in.start; at < in.top; {
+				if mark := Mark(MarkOf(m, at).Load()); mark == 0 || mark.isForwarded() {
+					at++ // the unused end of an allocation buffer, or its trailer
+				} else if yield(at) {
+					at += words(SizeOf(m, at))
+				} else {
+					return
+				}
+			}
+		}
+	}
+}
