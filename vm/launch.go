@@ -29,6 +29,7 @@ func (vm *VM) main(e native.Env) (status int, err error) {
 	} else if err != nil {
 		return 1, err
 	}
+	close(vm.booted)
 	mark := e.HandleMark()
 	status, err = vm.act(e)
 	if err != nil && !core.IsJavaException(err) {
@@ -62,27 +63,39 @@ func (vm *VM) act(e native.Env) (status int, err error) {
 	}
 }
 
-// launch loads the main class and runs it. If that class will not do, the library says why and exits.
-func (vm *VM) launch(e native.Env) error {
+// loadMain loads the main class. If that class will not do, the library says why and exits.
+func (vm *VM) loadMain(e native.Env) (*core.Class, error) {
 	o, what := vm.options, vm.options.Main
 	if o.Launch == flags.LaunchSource {
 		what = sourceLauncher
 	}
 	name, err := e.NewString(what)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	const toStderr = true
 	mirror, err := native.MethodOf(launcherHelper, "checkAndLoadMain", "(ZILjava/lang/String;)Ljava/lang/Class;").
 		Call(e, native.Arg(toStderr), native.Arg(o.Launch), native.Arg(name))
-	if err != nil || o.Action == flags.DryRun {
+	if err != nil {
+		return nil, err
+	}
+	return e.Arena.Mirrored(mirror.Ref()), nil
+}
+
+func (vm *VM) launch(e native.Env) error {
+	class, err := vm.loadMain(e)
+	if err != nil || vm.options.Action == flags.DryRun {
 		return err
 	}
-	class := e.Arena.Mirrored(mirror.Ref())
+	return RunMain(e, class, vm.options.Args)
+}
+
+// RunMain initialises a class that has a main method, and calls that.
+func RunMain(e native.Env, class *core.Class, arguments []string) error {
 	if err := e.Loader.Initialize(e.Thread, class); err != nil {
 		return err
 	}
-	args, err := e.NewStrings(o.Args)
+	args, err := e.NewStrings(arguments)
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,7 @@
 // Command weft runs Java programs. It takes the arguments that java does; see weft --help.
 //
-// It owns what belongs to the process and not to a VM: the arguments, the signals, the tuning of Go's
-// runtime and the exit status.
+// It owns what belongs to the process and not to a VM: the arguments, the signals, the files by which
+// tools find it, the tuning of Go's runtime and the exit status.
 package main
 
 import (
@@ -18,7 +18,9 @@ import (
 
 func main() {
 	status, err := run(os.Args[1:])
-	if err != nil {
+	if _, refused := errors.AsType[flags.Refusal](err); refused {
+		fmt.Fprintf(os.Stderr, "%v\nError: Could not create the Java Virtual Machine.\nError: A fatal exception has occurred. Program will exit.\n", err)
+	} else if err != nil {
 		fmt.Fprintln(os.Stderr, "Error:", err)
 	}
 	os.Exit(status)
@@ -38,6 +40,10 @@ func run(args []string) (status int, err error) {
 		_, err := map[flags.Stream]*os.File{flags.Stdout: os.Stdout, flags.Stderr: os.Stderr}[options.Help].WriteString(flags.Usage())
 		return 0, err
 	}
+	if options.Action == flags.ShowFlags {
+		_, err := os.Stdout.WriteString(new(flags.Options).Listing())
+		return 0, err
+	}
 
 	options.Cores = cmp.Or(options.Cores, runtime.GOMAXPROCS(0)) // which heeds a container's CPU limit
 	tuneGo(options.Cores)
@@ -53,7 +59,9 @@ func run(args []string) (status int, err error) {
 	if err != nil {
 		return 1, err
 	}
-	go signals.forward(machine, !options.ReduceSignalUsage)
+	tools := openTools(machine, options)
+	defer tools.close()
+	go signals.forward(machine, tools, !options.ReduceSignalUsage)
 	return machine.Run()
 }
 

@@ -13,7 +13,7 @@ import (
 // signals connects the process's signals to a VM. It implements [lang.Signals].
 //
 // Each change of a handler costs Go's runtime a round trip to a thread of its own, so the changes are
-// queued for the forwarding goroutine and do not hold up the boot.
+// queued for the forwarding goroutine, and those that every boot makes are not waited for.
 type signals struct {
 	changes chan change
 }
@@ -21,16 +21,23 @@ type signals struct {
 type change struct {
 	signal      unix.Signal
 	disposition lang.Disposition
+	done        chan struct{}
 }
 
 func newSignals() signals { return signals{changes: make(chan change, 8)} }
 
 func (signals) Ignored(s unix.Signal) bool { return signal.Ignored(s) }
 
-func (s signals) Set(number unix.Signal, d lang.Disposition) { s.changes <- change{number, d} }
+func (s signals) Set(number unix.Signal, d lang.Disposition) {
+	c := change{number, d, make(chan struct{})}
+	s.changes <- c
+	if d != lang.Caught || number != unix.SIGHUP && number != unix.SIGINT && number != unix.SIGTERM {
+		<-c.done
+	}
+}
 
 // forward never returns.
-func (s signals) forward(machine *vm.VM, dumpOnQuit bool) {
+func (s signals) forward(machine *vm.VM, tools *tools, dumpOnQuit bool) {
 	received := make(chan os.Signal, 16)
 	// Catching SIGPIPE turns a write to a closed pipe into an error. Ignoring it would too, but child
 	// processes would inherit that.
@@ -41,13 +48,16 @@ func (s signals) forward(machine *vm.VM, dumpOnQuit bool) {
 	for {
 		select {
 		case number := <-received:
-			machine.Deliver(number.(unix.Signal))
+			if number != unix.SIGQUIT || !tools.claimQuit() {
+				machine.Deliver(number.(unix.Signal))
+			}
 		case c := <-s.changes:
 			if c.disposition == lang.Default && c.signal != unix.SIGPIPE {
 				signal.Reset(c.signal)
 			} else {
 				signal.Notify(received, c.signal) // the VM drops a signal that the program ignores
 			}
+			close(c.done)
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/weft-jvm/weft/core"
+	"github.com/weft-jvm/weft/loader/jdk"
 	"github.com/weft-jvm/weft/vm/native"
 )
 
@@ -39,9 +40,9 @@ func (rt *Runtime) vmProperties(e native.Env) []string {
 		"java.vm.specification.name", "Java Virtual Machine Specification",
 		"java.vm.specification.vendor", "Oracle Corporation",
 		"java.vm.specification.version", strconv.Itoa(e.JDK.Release),
-		"java.vm.name", "weft 64-Bit VM",
+		"java.vm.name", VMName,
 		"java.vm.vendor", "weft",
-		"java.vm.version", e.JDK.Version + "+weft" + buildSuffix(),
+		"java.vm.version", VMVersion(e.JDK),
 		"java.vm.info", rt.options.Execution.String(),
 		"jdk.debug", "release",
 		"sun.java.launcher", "SUN_STANDARD",
@@ -51,6 +52,12 @@ func (rt *Runtime) vmProperties(e native.Env) []string {
 	}
 	return properties
 }
+
+// VMName is the property java.vm.name.
+const VMName = "weft 64-Bit VM"
+
+// VMVersion is the property java.vm.version.
+func VMVersion(installed *jdk.JDK) string { return installed.Version + "+weft" + buildSuffix() }
 
 // buildSuffix is the version that the go command stamped on the program, if it did.
 func buildSuffix() string {
@@ -95,8 +102,7 @@ func platformProperties(e native.Env) (map[string]string, error) {
 	if err != nil {
 		return nil, core.ExceptionClass("java/lang/Error").Errorf("Properties init: Could not determine current working directory.")
 	}
-	passwd, _ := os.ReadFile("/etc/passwd") // without it the user is unknown, as with any missing entry
-	name, home := accountOf(string(passwd), os.Getuid())
+	name, home := Account(os.Getuid())
 	display, format := localeOf(e.Environ, "LC_MESSAGES"), localeOf(e.Environ, "LC_CTYPE")
 	values := map[string]string{
 		"display_language": display.language, "display_country": display.country, "display_variant": display.variant,
@@ -131,6 +137,12 @@ func isTerminal(file *os.File) (answer bool) {
 		answer = err == nil
 	})
 	return answer && err == nil
+}
+
+// Account returns the name and the home folder of a user, or two empty strings.
+func Account(uid int) (name, home string) {
+	passwd, _ := os.ReadFile("/etc/passwd") // without it the user is unknown, as with any missing entry
+	return accountOf(string(passwd), uid)
 }
 
 // accountOf looks a user up in the text of /etc/passwd. Package os/user would link weft against libc.

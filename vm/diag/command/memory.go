@@ -1,0 +1,174 @@
+package command
+
+import (
+	"slices"
+	"time"
+
+	"github.com/weft-jvm/weft/core"
+	"github.com/weft-jvm/weft/heap"
+	"github.com/weft-jvm/weft/vm/native"
+)
+
+const (
+	beans   = "java/lang/management/"
+	impls   = "sun/management/"
+	factory = impls + "ManagementFactoryHelper"
+
+	youngCollector, fullCollector = "Copy", "MarkCompact"
+	// The pools outside the heap only grow, and nothing manages them.
+	metaspacePool, codePool = "Metaspace", "CodeCache"
+)
+
+// poolNames starts with the heap's pools, in the order of their numbers.
+var poolNames = [...]string{"Eden Space", "Survivor Space", "Tenured Gen", metaspacePool, codePool}
+
+func isHeapPool(index int) bool { return index <= int(heap.OldPool) }
+
+// manages reports whether a collector frees memory in a pool.
+func manages(collector string, pool int) bool {
+	return pool < int(heap.OldPool) || pool == int(heap.OldPool) && collector == fullCollector
+}
+
+func (s *Service) registerMemory(r *native.Registry) {
+	r.Class(impls+"MemoryImpl", s.bindMemory)
+	r.Class(impls+"MemoryPoolImpl", s.bindPool)
+	r.Class(impls+"MemoryManagerImpl", func(c *native.Class) {
+		native.Func1(c, "getMemoryPools0", func(e native.Env, this core.Handle) (core.Handle, error) {
+			name := nameOf(e, this, "MemoryManagerImpl")
+			return chooseBeans(e, "MemoryPool", func(i int) bool { return manages(name, i) })
+		})
+	})
+	r.Class(impls+"GarbageCollectorImpl", func(c *native.Class) {
+		work := func(e native.Env, this core.Handle) (int, time.Duration) {
+			stats := e.Heap.Stats()
+			if nameOf(e, this, "MemoryManagerImpl") == youngCollector {
+				return stats.YoungCollections, stats.YoungTime
+			}
+			return stats.FullCollections, stats.FullTime
+		}
+		native.Func1(c, "getCollectionCount", func(e native.Env, this core.Handle) (int64, error) {
+			count, _ := work(e, this)
+			return int64(count), nil
+		})
+		native.Func1(c, "getCollectionTime", func(e native.Env, this core.Handle) (int64, error) {
+			_, took := work(e, this)
+			return took.Milliseconds(), nil
+		})
+	})
+	r.Class(impls+"VMManagementImpl", func(c *native.Class) {
+		native.Func1(c, "getVerboseGC", func(e native.Env, _ core.Handle) (bool, error) { return e.Flags.Current().PrintGC, nil })
+		native.Func1(c, "getVerboseClass", func(e native.Env, _ core.Handle) (bool, error) { return e.Flags.Current().PrintClasses, nil })
+	})
+}
+
+func nameOf(e native.Env, bean core.Handle, class string) string {
+	return e.Loader.GoString(native.FieldOf[core.Ref](impls+class, "name").Get(e, bean))
+}
+
+func (s *Service) bindMemory(c *native.Class) {
+	native.Func0(c, "getMemoryPools0", func(e native.Env) (core.Handle, error) {
+		names := poolNames[:]
+		if s.Compiler == nil {
+			names = names[:len(names)-1]
+		}
+		noThreshold := native.Arg(int64(-1))
+		create := native.MethodOf(factory, "createMemoryPool", "(Ljava/lang/String;ZJJ)L"+beans+"MemoryPoolMXBean;")
+		return newBeans(e, "MemoryPool", names, func(i int, name native.Argument) (core.Handle, error) {
+			return create.CallObject(e, name, native.Arg(isHeapPool(i)), noThreshold, noThreshold)
+		})
+	})
+	native.Func0(c, "getMemoryManagers0", func(e native.Env) (core.Handle, error) {
+		create := native.MethodOf(factory, "createGarbageCollector", "(Ljava/lang/String;Ljava/lang/String;)L"+beans+"GarbageCollectorMXBean;")
+		return newBeans(e, "MemoryManager", []string{youngCollector, fullCollector}, func(_ int, name native.Argument) (core.Handle, error) {
+			return create.CallObject(e, name, native.Arg(core.Handle{}))
+		})
+	})
+	native.Func2(c, "getMemoryUsage0", func(e native.Env, _ core.Handle, ofHeap bool) (core.Handle, error) {
+		if ofHeap {
+			stats := e.Heap.Stats()
+			return newUsage(e, e.Heap.Config().InitialSize, heap.Usage{Used: stats.Used, Capacity: stats.Committed, Max: stats.Max})
+		}
+		meta, code := s.metaspace(), s.codeCache()
+		return newUsage(e, undefinedSize, heap.Usage{Used: meta.Used + code.Used, Capacity: meta.Capacity + code.Capacity, Max: meta.Max + code.Max})
+	})
+}
+
+func (s *Service) codeCache() heap.Usage {
+	if s.Compiler == nil {
+		return heap.Usage{}
+	}
+	used := s.Compiler.Stats().CodeBytes
+	return heap.Usage{Used: used, Capacity: core.AlignUp(used, core.PageSize), Max: core.CodeSize}
+}
+
+func newBeans(e native.Env, kind string, names []string, create func(int, native.Argument) (core.Handle, error)) (core.Handle, error) {
+	class, err := e.Class(beans + kind + "MXBean")
+	if err != nil {
+		return core.Handle{}, err
+	}
+	return e.NewArrayOf(class, len(names), func(i int) (core.Handle, error) {
+		name, err := e.NewString(names[i])
+		if err != nil {
+			return core.Handle{}, err
+		}
+		return create(i, native.Arg(name))
+	})
+}
+
+// chooseBeans returns some of the pools or managers, which the library creates once and keeps.
+func chooseBeans(e native.Env, kind string, wanted func(index int) bool) (core.Handle, error) {
+	all, err := native.MethodOf(impls+"MemoryImpl", "get"+kind+"s", "()[L"+beans+kind+"MXBean;").CallObject(e)
+	if err != nil {
+		return core.Handle{}, err
+	}
+	var chosen []core.Handle
+	for i := range e.Length(all) {
+		if wanted(i) {
+			chosen = append(chosen, e.Element(all, i))
+		}
+	}
+	return e.NewArrayOf(e.ClassOf(all).Component.Get(), len(chosen), func(i int) (core.Handle, error) { return chosen[i], nil })
+}
+
+const undefinedSize = -1
+
+func newUsage(e native.Env, initial int, u heap.Usage) (core.Handle, error) {
+	return native.MethodOf(beans+"MemoryUsage", "<init>", "(JJJJ)V").
+		New(e, native.Arg(int64(initial)), native.Arg(int64(u.Used)), native.Arg(int64(u.Capacity)), native.Arg(int64(u.Max)))
+}
+
+func (s *Service) bindPool(c *native.Class) {
+	indexOf := func(e native.Env, pool core.Handle) int {
+		return slices.Index(poolNames[:], nameOf(e, pool, "MemoryPoolImpl"))
+	}
+	statsOf := func(e native.Env, pool core.Handle) heap.PoolStats {
+		index := indexOf(e, pool)
+		if isHeapPool(index) {
+			return e.Heap.PoolStats(heap.Pool(index))
+		}
+		now := map[string]func() heap.Usage{metaspacePool: s.metaspace, codePool: s.codeCache}[poolNames[index]]()
+		return heap.PoolStats{Now: now, Peak: now}
+	}
+	native.Func1(c, "getUsage0", func(e native.Env, this core.Handle) (core.Handle, error) {
+		return newUsage(e, undefinedSize, statsOf(e, this).Now)
+	})
+	native.Func1(c, "getPeakUsage0", func(e native.Env, this core.Handle) (core.Handle, error) {
+		return newUsage(e, undefinedSize, statsOf(e, this).Peak)
+	})
+	native.Func1(c, "getCollectionUsage0", func(e native.Env, this core.Handle) (core.Handle, error) {
+		if !isHeapPool(indexOf(e, this)) {
+			return core.Handle{}, nil
+		}
+		return newUsage(e, undefinedSize, statsOf(e, this).Collected)
+	})
+	native.Proc1(c, "resetPeakUsage0", func(e native.Env, this core.Handle) error {
+		if index := indexOf(e, this); isHeapPool(index) {
+			e.Heap.ResetPeak(heap.Pool(index))
+		}
+		return nil
+	})
+	native.Func1(c, "getMemoryManagers0", func(e native.Env, this core.Handle) (core.Handle, error) {
+		pool := indexOf(e, this)
+		return chooseBeans(e, "MemoryManager", func(i int) bool { return manages([]string{youngCollector, fullCollector}[i], pool) })
+	})
+}
