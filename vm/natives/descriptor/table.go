@@ -13,6 +13,7 @@
 package descriptor
 
 import (
+	"errors"
 	"os"
 	"sync"
 
@@ -253,7 +254,7 @@ func (d *Descriptor) destroy() error {
 	if d.borrowed {
 		return nil
 	}
-	if err := unix.Close(d.fd); err != unix.EINTR {
+	if err := unix.Close(d.fd); !errors.Is(err, unix.EINTR) {
 		return err
 	}
 	return nil

@@ -1,6 +1,7 @@
 package descriptor
 
 import (
+	"errors"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -79,7 +80,7 @@ func (d *Descriptor) WriteAll(t *threads.Thread, size int, write func(done int) 
 	for done := 0; ; {
 		n, err := d.Do(t, Writable, func() (int, error) { return write(done) })
 		if err != nil {
-			if done == 0 || err == threads.ErrAbandoned {
+			if done == 0 || errors.Is(err, threads.ErrAbandoned) {
 				return 0, err
 			}
 			return done, nil

@@ -1,6 +1,7 @@
 package descriptor
 
 import (
+	"errors"
 	"slices"
 	"time"
 
@@ -167,7 +168,7 @@ func deadlineAfter(t *threads.Thread, timeout time.Duration) threads.Deadline {
 // Retry repeats a system call for as long as a signal breaks it.
 func Retry[T any](call func() (T, error)) (T, error) {
 	for {
-		if result, err := call(); err != unix.EINTR {
+		if result, err := call(); !errors.Is(err, unix.EINTR) {
 			return result, err
 		}
 	}
@@ -178,14 +179,14 @@ func Retry[T any](call func() (T, error)) (T, error) {
 func (d *Descriptor) Attempt(t *threads.Thread, events Events, timeout time.Duration, call func() (int, error)) (int, error) {
 	in := d.interest(events)
 	n, err := call()
-	if err != unix.EAGAIN || timeout == 0 {
+	if !errors.Is(err, unix.EAGAIN) || timeout == 0 {
 		return n, err
 	}
 	if !d.hold() {
 		return 0, unix.EBADF
 	}
 	defer d.release()
-	for deadline := deadlineAfter(t, timeout); err == unix.EAGAIN && !t.Registry().Expired(deadline); {
+	for deadline := deadlineAfter(t, timeout); errors.Is(err, unix.EAGAIN) && !t.Registry().Expired(deadline); {
 		if err := await(t, deadline, in); err != nil {
 			return 0, err
 		}

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"errors"
 	"math"
 	"time"
 
@@ -88,7 +89,7 @@ func (s channels) transferTo(e native.Env, _, from core.Handle, position, count 
 		}
 		return posix.Call(e, send) // the target never blocks, but the source may
 	})
-	if err == unix.EINVAL {
+	if errors.Is(err, unix.EINVAL) {
 		return posix.UnsupportedCase, nil
 	}
 	return posix.Written[int64](n, err)
@@ -147,13 +148,13 @@ func (s channels) lock(e native.Env, fd core.Handle, blocking bool, start, lengt
 	)
 	for pause := longestPause / 128; ; pause = min(2*pause, longestPause) {
 		err := lockRange(s.Of(e, fd), lockKind(shared), start, lockLength(length))
-		if err != unix.EAGAIN && err != unix.EACCES {
+		if !errors.Is(err, unix.EAGAIN) && !errors.Is(err, unix.EACCES) {
 			return locked, posix.FailIO(err)
 		}
 		if !blocking {
 			return noLock, nil
 		}
-		if err := s.Table().Pause(e.Thread, pause); err == unix.EINTR {
+		if err := s.Table().Pause(e.Thread, pause); errors.Is(err, unix.EINTR) {
 			return interrupted, nil
 		} else if err != nil {
 			return 0, err
@@ -212,7 +213,7 @@ func (s channels) bindUtilities(c *native.Class) {
 	})
 	native.Func1(c, "drain1", func(e native.Env, number int32) (int32, error) {
 		n, err := s.Get(number).Read(e.Thread, make([]byte, 1))
-		if err == unix.EAGAIN {
+		if errors.Is(err, unix.EAGAIN) {
 			return 0, nil
 		}
 		return posix.Written[int32](n, err)

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"errors"
 	"os"
 	"os/user"
 	"strconv"
@@ -222,7 +223,7 @@ func (s *dispatcher) copyFile(e native.Env, to, from int32, cancel core.Addr) er
 	var buffer []byte // for the files that sendfile refuses
 	for cancel == 0 || *core.At[int32](cancel) == 0 {
 		n, err := posix.Call(e, func() (int, error) { return unix.Sendfile(target.FD(), source.FD(), nil, portion) })
-		if err == unix.EINVAL {
+		if errors.Is(err, unix.EINVAL) {
 			if buffer == nil {
 				buffer = make([]byte, portion)
 			}

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -176,7 +177,7 @@ func readNames(fd int) (names []string, err error) {
 	for len(names) == 0 {
 		n, err := unix.Getdents(fd, records)
 		if n <= 0 {
-			if err == unix.ENOENT { // the directory has been deleted
+			if errors.Is(err, unix.ENOENT) { // the directory has been deleted
 				err = nil
 			}
 			return nil, err
@@ -192,7 +193,7 @@ func createExclusively(path string) (bool, error) {
 	case err == nil:
 		descriptor.Discard(fd)
 		return true, nil
-	case err == unix.EEXIST || path == "/":
+	case errors.Is(err, unix.EEXIST) || path == "/":
 		return false, nil
 	default:
 		return false, err

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"errors"
 	"slices"
 	"sync"
 
@@ -52,7 +53,7 @@ func (s *mappings) mapFile(fd int, mode int32, position, length int64, synchrono
 		how.flags = unix.MAP_SHARED_VALIDATE | unix.MAP_SYNC
 	}
 	memory, err := unix.Mmap(fd, position, int(length), how.protection, how.flags)
-	if err == unix.ENOMEM { // the library collects garbage, which unmaps, and tries again
+	if errors.Is(err, unix.ENOMEM) { // the library collects garbage, which unmaps, and tries again
 		return 0, core.OutOfMemoryError.Errorf("Map failed")
 	} else if err != nil {
 		return 0, posix.FailIO(err)

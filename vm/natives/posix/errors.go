@@ -60,10 +60,10 @@ const (
 
 // Status turns the two errnos that ask for another try into their IOStatus, and leaves the others.
 func Status(n int, err error) (int, error) {
-	switch err {
-	case unix.EAGAIN:
+	switch {
+	case errors.Is(err, unix.EAGAIN):
 		return Unavailable, nil
-	case unix.EINTR:
+	case errors.Is(err, unix.EINTR):
 		return Interrupted, nil
 	default:
 		return n, err

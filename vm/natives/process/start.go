@@ -2,6 +2,7 @@ package process
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 	"syscall"
@@ -118,7 +119,8 @@ func (c command) start() (int, error) {
 		if candidate[0] == '/' && unix.Access(candidate, unix.F_OK) != nil {
 			continue
 		}
-		switch pid, err := c.execute(candidate); err {
+		pid, err := c.execute(candidate)
+		switch errno, _ := posix.Errno(err); errno {
 		case unix.EACCES:
 			failure = unix.EACCES
 		case unix.ENOENT, unix.ENOTDIR, unix.ELOOP:
@@ -134,7 +136,7 @@ func (c command) execute(file string) (int, error) {
 	const shell = "/bin/sh"
 	attributes := &syscall.ProcAttr{Dir: c.directory, Env: c.environment, Files: c.streams[:]}
 	pid, err := syscall.ForkExec(file, c.args, attributes)
-	if err == unix.ENOEXEC {
+	if errors.Is(err, unix.ENOEXEC) {
 		return syscall.ForkExec(shell, append([]string{shell, file}, c.args[1:]...), attributes)
 	}
 	return pid, err

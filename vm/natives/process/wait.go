@@ -1,6 +1,7 @@
 package process
 
 import (
+	"errors"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -49,7 +50,7 @@ func (s processes) awaitExit(e native.Env, pid int64, reap bool) (int32, error) 
 	} else {
 		status, err = posix.Call(e, func() (int, error) { return exitStatus(int(pid), options) })
 	}
-	if err == unix.ECHILD {
+	if errors.Is(err, unix.ECHILD) {
 		return notAChild, nil
 	}
 	return posix.IO(int32(status), err)

@@ -1,6 +1,7 @@
 package sockets
 
 import (
+	"errors"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -25,7 +26,7 @@ func result(n, _ uintptr, errno unix.Errno) (int, error) {
 
 // noteRefusal reports the ICMP answer to an earlier datagram.
 func noteRefusal(n int, err error) (int, error) {
-	if err == unix.ECONNREFUSED {
+	if errors.Is(err, unix.ECONNREFUSED) {
 		return 0, portUnreachableException.New()
 	}
 	return n, err
@@ -51,7 +52,7 @@ func (s *network) bindDatagrams(c *native.Class) {
 				}
 				return n, err
 			})
-			if err != unix.ECONNREFUSED || connected {
+			if !errors.Is(err, unix.ECONNREFUSED) || connected {
 				return status(noteRefusal(n, err))
 			}
 		}

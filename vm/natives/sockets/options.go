@@ -2,6 +2,7 @@ package sockets
 
 import (
 	"encoding/binary"
+	"errors"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -74,7 +75,7 @@ func (s *network) bindOptions(c *native.Class) {
 
 // membership is the result of joining or blocking. The library reports a missing option itself.
 func membership(err error, adding bool) (int32, error) {
-	if adding && (err == unix.ENOPROTOOPT || err == unix.EOPNOTSUPP) {
+	if adding && (errors.Is(err, unix.ENOPROTOOPT) || errors.Is(err, unix.EOPNOTSUPP)) {
 		return posix.Unavailable, nil
 	}
 	return 0, posix.Fail(socketException, err)

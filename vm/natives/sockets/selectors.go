@@ -2,6 +2,7 @@ package sockets
 
 import (
 	"encoding/binary"
+	"errors"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -38,7 +39,7 @@ func (s *network) bindEpoll(c *native.Class) {
 			}
 			return n, err
 		})
-		if err == unix.EAGAIN {
+		if errors.Is(err, unix.EAGAIN) {
 			return 0, nil
 		}
 		return posix.Written[int32](n, err)

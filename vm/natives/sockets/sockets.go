@@ -67,7 +67,7 @@ func Register(r *native.Registry, host *posix.Host) {
 // fail turns an errno into the kind of SocketException that goes with it.
 func fail(err error) error {
 	class := socketException
-	switch err {
+	switch errno, _ := posix.Errno(err); errno {
 	case unix.EPROTO:
 		class = protocolException
 	case unix.ECONNREFUSED, unix.ETIMEDOUT, unix.ENOTCONN:

@@ -1,6 +1,7 @@
 package sockets
 
 import (
+	"errors"
 	"net/netip"
 	"testing"
 
@@ -52,7 +53,7 @@ func TestConnectingAgainReportsTheOutcome(t *testing.T) {
 	require.NoError(t, err)
 	connect := func() error {
 		for client := open(); ; {
-			if err := unix.Connect(client, address); err != unix.EINPROGRESS && err != unix.EALREADY {
+			if err := unix.Connect(client, address); !errors.Is(err, unix.EINPROGRESS) && !errors.Is(err, unix.EALREADY) {
 				return err
 			}
 		}

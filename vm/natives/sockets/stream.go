@@ -37,7 +37,7 @@ func (s *network) bindConnections(c *native.Class) {
 		d := s.Of(e, fd)
 		return status(d.Do(e.Thread, descriptor.Writable, func() (int, error) {
 			err := unix.Connect(d.FD(), address)
-			if err == unix.EINPROGRESS || err == unix.EALREADY {
+			if errors.Is(err, unix.EINPROGRESS) || errors.Is(err, unix.EALREADY) {
 				err = unix.EAGAIN
 			}
 			return succeeded, err
@@ -45,7 +45,7 @@ func (s *network) bindConnections(c *native.Class) {
 	})
 	native.Func3(c, "accept", s.acceptor(s.newSocketAddress))
 	native.Proc2(c, "shutdown", func(e native.Env, fd core.Handle, how int32) error {
-		if err := unix.Shutdown(s.Of(e, fd).FD(), int(how)); err != unix.ENOTCONN {
+		if err := unix.Shutdown(s.Of(e, fd).FD(), int(how)); !errors.Is(err, unix.ENOTCONN) {
 			return fail(err)
 		}
 		return nil
@@ -77,7 +77,7 @@ func (s *network) socket(_ native.Env, ipv6, stream, reuse, _ bool) (int32, erro
 		if !o.applies {
 			continue
 		}
-		if err := unix.SetsockoptInt(fd, o.level, o.name, o.value); err != nil && err != unix.ENOPROTOOPT {
+		if err := unix.SetsockoptInt(fd, o.level, o.name, o.value); err != nil && !errors.Is(err, unix.ENOPROTOOPT) {
 			descriptor.Discard(fd)
 			return 0, posix.Fail(socketException, err)
 		}
@@ -91,7 +91,7 @@ func (s *network) acceptor(describe func(native.Env, unix.Sockaddr) (core.Handle
 		d := s.Of(e, fd)
 		var address unix.Sockaddr
 		number, err := posix.Written[int32](d.Do(e.Thread, descriptor.Readable, func() (fd int, err error) {
-			for err = unix.ECONNABORTED; err == unix.ECONNABORTED; {
+			for err = unix.ECONNABORTED; errors.Is(err, unix.ECONNABORTED); {
 				fd, address, err = unix.Accept4(d.FD(), unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC)
 			}
 			return fd, err
@@ -180,7 +180,7 @@ func (s *network) bindPolling(c *native.Class) {
 	})
 	native.Func1(c, "discardOOB", func(e native.Env, fd core.Handle) (bool, error) {
 		n, _, err := unix.Recvfrom(s.Of(e, fd).FD(), make([]byte, 1), unix.MSG_OOB) // TCP holds one urgent byte
-		if err == unix.EAGAIN {
+		if errors.Is(err, unix.EAGAIN) {
 			return false, nil
 		}
 		return posix.IO(n > 0, err)
@@ -189,7 +189,7 @@ func (s *network) bindPolling(c *native.Class) {
 
 func (s *network) bindStreamTransfers(c *native.Class) {
 	noteReset := func(n int, err error) (int, error) {
-		if err == unix.ECONNRESET {
+		if errors.Is(err, unix.ECONNRESET) {
 			return 0, connectionResetException.Errorf("Connection reset")
 		}
 		return n, err
