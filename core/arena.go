@@ -13,6 +13,11 @@ type Arena struct {
 
 	rootsLock sync.Mutex
 	freeRoots []Root
+	rootsMade int
+
+	// canRewind is set once there is a [Checkpoint].
+	canRewind bool
+	undos     []func()
 }
 
 // arenaHeader is the allocator's state. It lives in the arena so that an image carries it.
@@ -64,6 +69,7 @@ func New[T any](a *Arena) *T { return At[T](a.Allocate(SizeOf[T]())) }
 func (a *Arena) NewRoot(r Ref) Root {
 	a.rootsLock.Lock()
 	defer a.rootsLock.Unlock()
+	a.rootsMade++
 	var root Root
 	if last := len(a.freeRoots) - 1; last >= 0 {
 		root, a.freeRoots = a.freeRoots[last], a.freeRoots[:last]

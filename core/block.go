@@ -51,6 +51,9 @@ type Block struct {
 	// GoSP, GoBP and GoPC are where generated code comes back to Go.
 	GoSP, GoBP, GoPC Addr
 
+	// LockCounters is where the core that runs the thread counts acquisitions, if they are observed.
+	LockCounters Addr
+
 	// Upcalls counts the calls from Go into Java that are in progress.
 	Upcalls uint32
 	// Recovering is set while the thread uses its reserve to construct an error.

@@ -26,15 +26,9 @@ type ClassDetails struct {
 	// Previous chains all the classes of a VM, newest first.
 	Previous Ptr[Class]
 
-	// Implementor is the id of the only concrete class at or below this one: zero while there is none, and
-	// ManyImplementors once there are several.
-	Implementor atomic.Uint32
 	// InitFailure holds the cause of the errors that later uses of an Erroneous class throw.
 	InitFailure Root
 }
-
-// ManyImplementors is a value of [ClassDetails.Implementor] that is no class's id.
-const ManyImplementors = 1
 
 // Gap is a run of unused bytes in an instance.
 type Gap struct{ Start, End uint32 }
@@ -51,14 +45,13 @@ type FieldDetails struct {
 type MethodDetails struct {
 	// Attributes is the method's attribute table, as the class file has it. Stand-ins and linkers have none.
 	Attributes Offset
-	// OverrideAnnounced is set once the compiler has acted on [Method.Overridden].
-	OverrideAnnounced atomic.Bool
 }
 
 // ClassLoader is the record of a java.lang.ClassLoader, or of the boot loader.
 type ClassLoader struct {
-	Object  Root        // zero for the boot loader
-	Title   Ptr[Symbol] // as messages name it, such as 'app'
+	Object  Root             // zero for the boot loader
+	Title   Ptr[Symbol]      // as messages name it, such as 'app'
+	Parent  Ptr[ClassLoader] // nil for the boot loader
 	Unnamed Module
 
 	// Builtin marks the JDK's own three loaders, and Privileged the boot and the platform loader.

@@ -6,7 +6,6 @@ import "strings"
 type Symbol struct {
 	Hash uint32
 	Len  uint32
-	Next Offset // in its bucket of the symbol table
 }
 
 // String views the bytes without copying them. The string dies with the VM's memory.

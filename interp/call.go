@@ -73,6 +73,7 @@ func (m *Machine) bind(method *core.Method) bool {
 	}
 	bound := append(*m.bound.Load(), body)
 	m.bound.Store(&bound)
+	m.Arena.OnRewind(func() { m.bound.Store(new((*m.bound.Load())[:len(*m.bound.Load())-1])) })
 	method.Native.Store(uint32(len(bound)))
 	return true
 }

@@ -33,6 +33,12 @@ func (m *Machine) step(t *threads.Thread, f *Frame) error {
 		result, err = m.multianewarray(t, f)
 	case code.Finalize:
 		err = m.RegisterFinalizer(t, r[in.B].Ref())
+	case bc.Checkcast, bc.Instanceof:
+		// Null passes the one and fails the other even if the class cannot be resolved.
+		if err = m.Link(t, m.Method(f.Method), in); !core.IsJavaException(err) || r[in.B].Ref() != core.Null {
+			return err
+		}
+		t.Pending, err = core.Null, nil
 	case bc.Monitorenter, bc.Monitorexit, code.Unlock:
 		err = m.stepLock(t, f)
 	default:
@@ -123,6 +129,7 @@ func (m *Machine) RegisterFinalizer(t *threads.Thread, object core.Ref) error {
 		}
 		register = loader.FindMethod(class, "register", "(Ljava/lang/Object;)V")
 		m.registerFinalizer.Store(register)
+		m.Arena.OnRewind(func() { m.registerFinalizer.Store(nil) })
 	}
 	_, err := m.Invoke(t, register, held.Slot())
 	return err

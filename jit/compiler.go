@@ -12,7 +12,7 @@
 package jit
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -27,6 +27,8 @@ import (
 	"github.com/weft-jvm/weft/interp"
 	"github.com/weft-jvm/weft/interp/code"
 	"github.com/weft-jvm/weft/jit/amd64"
+	"github.com/weft-jvm/weft/jit/ssa"
+	"github.com/weft-jvm/weft/monitor"
 	"github.com/weft-jvm/weft/threads"
 )
 
@@ -44,10 +46,23 @@ type Config struct {
 	Foreground bool
 	// Threshold replaces DefaultThreshold.
 	Threshold int
+	// HalfLife, unless zero, is the time after which a method's counts are halved, so that one which is
+	// only ever called now and then is not compiled.
+	HalfLife time.Duration
+	// Quick leaves out the inlining and the passes that only hot code repays.
+	Quick bool
+	// KeepObjects and KeepLocks forbid the removal of allocations and of locks.
+	KeepObjects, KeepLocks bool
+	// CacheSize, unless zero, bounds the code cache below [core.CodeSize].
+	CacheSize int
+	// DeoptimizeOften throws all code away many times a second, to expose faults in weft.
+	DeoptimizeOften bool
 	// Verify checks the graph after every pass, and makes a fault in the compiler end the VM.
 	Verify bool
 	// Log, unless nil, gets a line for each compilation and invalidation.
 	Log io.Writer
+	// LogInlining adds each call, and whether it was inlined.
+	LogInlining bool
 	// Listing, unless empty, adds to the log the graph and the code of each method whose name contains it.
 	Listing string
 	// PerfMap, unless nil, gets the address of each method in the format that Linux's perf reads.
@@ -61,6 +76,8 @@ type Compiler struct {
 	registry *threads.Registry
 	config   Config
 	fuel     int32
+	options  ssa.Options
+	started  int64 // on the VM's clock
 
 	cache []byte
 	stubs *amd64.Stubs
@@ -70,12 +87,13 @@ type Compiler struct {
 	workers *ants.Pool
 	working sync.WaitGroup
 
-	lock      sync.Mutex
-	cacheUsed int
-	units     map[unitKey]*unit
-	queue     []*unit
-	active    int
-	closed    bool
+	lock         sync.Mutex
+	space        space
+	spareRecords []*record
+	units        map[unitKey]*unit
+	queue        []*unit
+	active       int
+	closed       bool
 	dependencies
 	stats Stats
 }
@@ -84,8 +102,10 @@ type Compiler struct {
 type Stats struct {
 	// Compiled includes recompilations. Refused methods are left to the interpreter by design, and
 	// Faulted ones because of a fault in the compiler.
-	Compiled, Refused, Faulted, Invalidated int
-	CodeBytes                               int
+	Compiled, Refused, Faulted, Invalidated, Freed int
+	// LocksRemoved counts the places in compiled code at which a lock is not taken.
+	LocksRemoved int
+	CodeBytes    int
 	// Time is the sum over all compilations, failed ones too.
 	Time                     time.Duration
 	LastCompiled, LastFailed Compilation
@@ -102,6 +122,9 @@ type unit struct {
 	unitKey
 	locks    int // held at the loop
 	versions int
+	current  *version
+	// trusting says whether the version being made may rely on the profile.
+	trusting bool
 	pending  bool
 	refused  bool
 }
@@ -109,7 +132,7 @@ type unit struct {
 // New attaches a compiler to a machine on which no Java code has run yet.
 func New(m *interp.Machine, registry *threads.Registry, config Config) (*Compiler, error) {
 	c := &Compiler{
-		Memory: m.Memory, machine: m, registry: registry, config: config, units: map[unitKey]*unit{},
+		Memory: m.Memory, machine: m, registry: registry, config: config, units: map[unitKey]*unit{}, started: registry.Clock().Nanos(),
 		cache: core.SliceAt[byte](m.Addr(core.CodeStart), core.CodeSize),
 	}
 	if err := unix.Mprotect(c.cache, unix.PROT_READ|unix.PROT_WRITE|unix.PROT_EXEC); err != nil {
@@ -120,9 +143,16 @@ func New(m *interp.Machine, registry *threads.Registry, config Config) (*Compile
 		return nil, err
 	}
 	c.workers = workers
-	c.stubs, c.cacheUsed = amd64.WriteStubs(c.cache, m.Monitors.Config())
+	c.dependencies = dependencies{map[*record]*version{}, map[*core.Class][]*version{}}
+	c.options = ssa.Options{
+		Thorough: !config.Quick, Vectors: amd64.Supports(ssa.Vector), RemoveObjects: !config.KeepObjects,
+		RemoveLocks: !config.KeepLocks && !config.Quick && m.Monitors.Config().Detail < monitor.Acquisitions,
+	}
+	c.stubs, c.space.used = amd64.WriteStubs(c.cache, m.Monitors.Config())
+	c.space.used = core.AlignUp(c.space.used, amd64.Alignment)
+	c.space.free = []extent{{c.space.used, cmp.Or(config.CacheSize, core.CodeSize) - c.space.used}}
 	c.returned = c.address(c.stubs.Returned)
-	c.announce(0, c.cacheUsed, "weft stubs")
+	c.announce(0, c.space.used, "weft stubs")
 
 	if config.Threshold == 0 {
 		config.Threshold = DefaultThreshold
@@ -133,7 +163,9 @@ func New(m *interp.Machine, registry *threads.Registry, config Config) (*Compile
 	} else {
 		m.SetCompiler(c, c.fuel)
 	}
-	m.Loader.SetDependents(c)
+	if m.Loader.SetDependents(c); config.DeoptimizeOften {
+		c.invalidateOften()
+	}
 	return c, nil
 }
 
@@ -151,7 +183,7 @@ func (c *Compiler) Stats() Stats {
 	c.lock.Lock()
 	defer c.lock.Unlock()
 	stats := c.stats
-	stats.CodeBytes = c.cacheUsed
+	stats.CodeBytes = c.space.used
 	return stats
 }
 
@@ -162,7 +194,9 @@ const fewestCalls = 3
 // Hot implements [interp.Compiler].
 func (c *Compiler) Hot(t *threads.Thread, method *core.Method, loop *code.Insn) error {
 	body := code.BodyOf(method)
-	body.Fuel = c.fuel / 2
+	if body.Fuel = c.fuel / 2; c.hasDecayed(body) {
+		return nil
+	}
 	if loop != nil && loop.Y != 0 {
 		loop = nil // the method is being called often enough to need more than its loop
 	}
@@ -188,6 +222,16 @@ func (c *Compiler) Hot(t *threads.Thread, method *core.Method, loop *code.Insn) 
 	return t.Blocking(func() { c.compile(u) })
 }
 
+// hasDecayed reports whether a method took more than the half-life to burn its fuel, and starts the clock again.
+func (c *Compiler) hasDecayed(body *code.Body) bool {
+	if c.config.HalfLife == 0 || c.config.Eager {
+		return false
+	}
+	last := time.Duration(body.Fueled) * time.Second
+	body.Fueled = uint32((c.registry.Clock().Nanos() - c.started) / int64(time.Second))
+	return time.Duration(body.Fueled)*time.Second-last > c.config.HalfLife
+}
+
 // claim returns a unit that the caller must now have compiled, or nil.
 func (c *Compiler) claim(key unitKey, locks int) *unit {
 	c.lock.Lock()
@@ -200,7 +244,7 @@ func (c *Compiler) claim(key unitKey, locks int) *unit {
 	if u.pending || u.refused || c.closed {
 		return nil
 	}
-	u.pending = true
+	u.pending, u.trusting = true, u.versions < prunedVersions
 	return u
 }
 
@@ -264,5 +308,3 @@ func (u *unit) heat() int {
 	}
 	return int(code.BodyOf(u.method).Calls) * interp.CallFuel
 }
-
-var errCacheFull = errors.New("the code cache is full")

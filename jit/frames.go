@@ -67,6 +67,27 @@ func (c *Compiler) Activations(segment *interp.Frame, yield func(interp.Activati
 	return f.under()
 }
 
+// Holders implements [interp.Compiler].
+func (c *Compiler) Holders(segment *interp.Frame, yield func(interp.Activation, int) bool) *interp.Frame {
+	f := c.newest(segment)
+	for ; f.site != nil; f = c.caller(f) {
+		depth, elided := 0, f.site.elided.All()
+		for s := f.site.scope.Get(); s != nil; s = s.outer.Get() {
+			depth += int(s.locks)
+		}
+		for s := f.site.scope.Get(); s != nil; s = s.outer.Get() {
+			records := int(s.locks)
+			for depth -= records; len(elided) > 0 && int(elided[len(elided)-1].depth) >= depth; records-- {
+				elided = elided[:len(elided)-1]
+			}
+			if !yield(interp.Activation{Method: c.Method(s.method), BCI: int(s.bci)}, records) {
+				return nil
+			}
+		}
+	}
+	return f.under()
+}
+
 // VisitRoots implements [interp.Compiler].
 func (c *Compiler) VisitRoots(segment *interp.Frame, visit func(*core.Ref)) *interp.Frame {
 	f := c.newest(segment)
@@ -125,10 +146,12 @@ func (c *Compiler) deoptimize(t *threads.Thread, f frame, acquired int, next int
 	c.caller(f).makeNewest(t)
 	m, below := materializer{Compiler: c, t: t, site: s}, t.SP
 	locksStart := m.rebuild(s.scope.Get(), values, parts, uint32(locks)*core.LockRecordSize)
-	if s.removed.Len == 0 {
+	if s.removed.Len == 0 && s.elided.Len == 0 {
 		return next
 	}
 
+	s.record.Get().pins.Add(1)
+	defer s.record.Get().pins.Add(-1)
 	defer t.ReleaseHandles(t.HandleMark())
 	var result core.Handle
 	if next.Action == interp.Return && interp.Top(t).Insn().Kind == core.Reference {

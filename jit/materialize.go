@@ -22,11 +22,11 @@ type part struct {
 	kind   core.Kind
 }
 
-// elided is a lock on a removed object, which the code never took.
+// elided is a lock that the code never took: its object was removed, or was locked already.
 type elided struct {
 	// depth is the lock's position among all that the frame holds.
 	depth  uint16
-	object uint16
+	object source
 }
 
 // materializer makes the removed objects of a frame that is being deoptimised. The interpreted frames
@@ -93,7 +93,13 @@ func (m *materializer) allocate(r *removed) (core.Ref, error) {
 // relock takes the elided locks, which nobody else can want, and moves each record to its place.
 func (m *materializer) relock(first int) error {
 	for _, lock := range m.site.elided.All() {
-		if err := m.machine.Monitors.Enter(m.t, m.objects[lock.object].Ref()); err != nil {
+		var object core.Ref
+		if index := int(lock.object & sourceIndex); lock.object&sourceKind == fromLock {
+			object = m.t.Locks()[first+index].Object
+		} else {
+			object = m.objects[index].Ref()
+		}
+		if err := m.machine.Monitors.Enter(m.t, object); err != nil {
 			return err
 		}
 		records := m.t.Locks()[first+int(lock.depth):]

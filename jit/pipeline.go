@@ -1,6 +1,7 @@
 package jit
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"runtime/debug"
@@ -41,11 +42,13 @@ func (c *Compiler) compile(u *unit) {
 	case err == nil:
 		c.stats.Compiled++
 		c.stats.LastCompiled = c.describe(v)
-		c.logf("%v: %d bytes in %d µs", u, v.size, time.Since(start).Microseconds())
+		c.stats.LocksRemoved += v.locksRemoved
+		c.logf("%v: %d bytes in %d µs%s", u, v.size, time.Since(start).Microseconds(), v.inlining)
 		return
-	case errors.Is(err, errOutdated):
+	case errors.Is(err, errOutdated) || errors.Is(err, errCacheFull):
+		c.logf("%v: put off: %v", u, err)
 		return
-	case errors.Is(err, front.ErrUnsuitable) || errors.Is(err, errCacheFull):
+	case errors.Is(err, front.ErrUnsuitable):
 		c.stats.Refused++
 	case c.config.Verify:
 		panic(fmt.Errorf("compiling %v: %w", u, err))
@@ -70,14 +73,14 @@ func (u *unit) String() string {
 // logf needs the compiler's lock.
 func (c *Compiler) logf(format string, args ...any) {
 	if c.config.Log != nil {
-		_, _ = fmt.Fprintf(c.config.Log, "%7d %s\n", c.registry.Clock().Nanos()/int64(time.Millisecond), fmt.Sprintf(format, args...))
+		_, _ = fmt.Fprintf(c.config.Log, "%7d %s\n", (c.registry.Clock().Nanos()-c.started)/int64(time.Millisecond), fmt.Sprintf(format, args...))
 	}
 }
 
 // announce needs the compiler's lock.
-func (c *Compiler) announce(start uint32, size int, name string) {
+func (c *Compiler) announce(start uint32, size int, name any) {
 	if c.config.PerfMap != nil {
-		_, _ = fmt.Fprintf(c.config.PerfMap, "%x %x %s\n", c.address(start), size, name)
+		_, _ = fmt.Fprintf(c.config.PerfMap, "%x %x %v\n", c.address(start), size, name)
 	}
 }
 
@@ -86,16 +89,23 @@ func (c *Compiler) build(u *unit) (v *version, err error) {
 	var built *front.Result
 	defer func() {
 		if fault := recover(); fault != nil {
-			v, err = nil, fmt.Errorf("%v\n%s", fault, debug.Stack())
+			err = fmt.Errorf("%v\n%s", fault, debug.Stack())
 		}
-		if built != nil {
-			c.freeRoots(built, err == nil)
+		if err != nil {
+			c.discard(v, built)
 		}
 	}()
-	built, err = front.Build(c.machine, front.Request{
-		Method: u.method, Loop: u.loop, Locks: u.locks, Supports: amd64.Supports,
-		Prune: u.versions < prunedVersions && !c.config.Eager,
-	})
+	var inlining strings.Builder
+	request := front.Request{
+		Method: u.method, Loop: u.loop, Locks: u.locks, Supports: amd64.Supports, Options: c.options,
+		Prune: u.trusting && !c.config.Eager,
+	}
+	if c.config.LogInlining {
+		request.Inlining = func(depth int, callee *core.Method, obstacle string) {
+			fmt.Fprintf(&inlining, "\n%*s%v: %s", 10+2*depth, "", callee, cmp.Or(obstacle, "inlined"))
+		}
+	}
+	built, err = front.Build(c.machine, request)
 	if err != nil {
 		return nil, err
 	}
@@ -107,59 +117,79 @@ func (c *Compiler) build(u *unit) (v *version, err error) {
 	if generated.FrameSize > maxFrameSize {
 		return nil, fmt.Errorf("%w: its frame is too large", front.ErrUnsuitable)
 	}
-	if v, err = c.place(u, generated); err != nil {
+	room, err := c.reserve(generated.Size + sitesSize(f, generated))
+	if err != nil {
 		return nil, err
+	}
+	v = c.newVersion(u, room, generated.Size)
+	v.assumptions, v.inlining, v.locksRemoved = built.Assumptions, inlining.String(), f.LocksRemoved
+	generated.Link(c.cache, v.start)
+	if err = c.describeSites(v, generated); err != nil {
+		return v, err
 	}
 	if c.config.Listing != "" && strings.Contains(u.String(), c.config.Listing) {
 		c.list(f, v)
 	}
-	v.assumptions = built.Assumptions
+	v.roots = c.keepUsedRoots(built)
 	return v, c.install(v, generated.HotSize)
 }
 
-// freeRoots frees the roots of the constants that the code, if it is kept, does not use.
-func (c *Compiler) freeRoots(built *front.Result, kept bool) {
-	unused := built.Roots
-	keep := func(root core.Root) { unused = slices.DeleteFunc(unused, func(r core.Root) bool { return r == root }) }
-	if kept && len(unused) > 0 {
-		stamp := built.Func.NewStamp()
-		for _, b := range built.Func.Blocks {
-			b.Each(func(v *ssa.Value) {
-				v.EachUse(stamp, func(used *ssa.Value) {
-					if used.Op == ssa.Object {
-						keep(core.Root(used.Aux))
-					}
-				})
-			})
-		}
-		for _, a := range built.Assumptions {
-			keep(a.Site)
-			keep(a.Target)
-		}
+func (c *Compiler) newVersion(u *unit, room extent, size int) *version {
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	v := &version{unit: u, extent: room, start: uint32(room.start), size: size}
+	if last := len(c.spareRecords) - 1; last >= 0 {
+		v.record, c.spareRecords = c.spareRecords[last], c.spareRecords[:last]
+		v.record.invalid.Store(false)
+	} else {
+		v.record = core.New[record](c.machine.Arena)
 	}
+	c.announce(v.start, size, u)
+	return v
+}
+
+// discard releases what a compilation that failed has taken.
+func (c *Compiler) discard(v *version, built *front.Result) {
+	if built != nil {
+		c.freeRoots(built.Roots)
+	}
+	if v != nil {
+		c.lock.Lock()
+		defer c.lock.Unlock()
+		c.space.give(v.extent)
+		c.spareRecords = append(c.spareRecords, v.record)
+	}
+}
+
+// keepUsedRoots frees the roots of the constants that the code does not use, and returns the rest.
+func (c *Compiler) keepUsedRoots(built *front.Result) []core.Root {
+	if len(built.Roots) == 0 {
+		return nil
+	}
+	used, stamp := map[core.Root]bool{}, built.Func.NewStamp()
+	for _, b := range built.Func.Blocks {
+		b.Each(func(v *ssa.Value) {
+			v.EachUse(stamp, func(value *ssa.Value) {
+				if value.Op == ssa.Object {
+					used[core.Root(value.Aux)] = true
+				}
+			})
+		})
+	}
+	for _, a := range built.Assumptions {
+		used[a.Site], used[a.Target] = true, true
+	}
+	c.freeRoots(slices.DeleteFunc(slices.Clone(built.Roots), func(r core.Root) bool { return used[r] }))
+	built.Roots = slices.DeleteFunc(built.Roots, func(r core.Root) bool { return !used[r] })
+	return built.Roots
+}
+
+func (c *Compiler) freeRoots(roots []core.Root) {
 	c.machine.Heap.Inspect(func() {
-		for _, root := range unused {
+		for _, root := range roots {
 			c.machine.Arena.FreeRoot(root)
 		}
 	})
-}
-
-// place copies code into the cache, and describes its sites.
-func (c *Compiler) place(u *unit, generated *amd64.Code) (*version, error) {
-	c.lock.Lock()
-	start := core.AlignUp(c.cacheUsed, amd64.Alignment)
-	fits := start+generated.Size <= len(c.cache)
-	if fits {
-		c.cacheUsed = start + generated.Size
-		c.announce(uint32(start), generated.Size, u.String())
-	}
-	c.lock.Unlock()
-	if !fits {
-		return nil, errCacheFull
-	}
-	generated.Link(c.cache, uint32(start))
-	v := &version{unit: u, start: uint32(start), size: generated.Size, record: core.New[record](c.machine.Arena)}
-	return v, c.describeSites(v, generated)
 }
 
 func (c *Compiler) list(f *ssa.Func, v *version) {

@@ -183,7 +183,7 @@ func (c *Compiler) slowPath(t *threads.Thread, s *site, first, second core.Slot)
 		return 0, m.Monitors.Enter(t, first.Ref())
 	case ssa.Unlock:
 		if second == 0 {
-			m.Monitors.WakeSuccessor(first.Ref())
+			m.Monitors.WakeSuccessor(t)
 			return 0, nil
 		}
 		return 0, m.Monitors.Exit(t, first.Ref())

@@ -14,12 +14,15 @@ import (
 	"github.com/weft-jvm/weft/jit/ssa"
 )
 
-// record is the part of a version that running code needs. Like sites and scopes it lives in the arena.
+// record is the part of a version that running code needs. It lives in the arena, because writing next
+// to code is slow; sites and scopes follow the code.
 type record struct {
 	frameSize uint32
 	midLoop   bool
 	invalid   atomic.Bool
 	trapsLeft atomic.Int32
+	// pins counts the threads that still read a site of a frame which they have removed.
+	pins      atomic.Int32
 	constants core.Array[core.Slot]
 }
 
@@ -64,6 +67,7 @@ const (
 	fromConstant
 	fromRoot // which is a constant
 	fromRemoved
+	fromLock // the object of the frame's lock at that depth
 
 	sourceKind   source = 7 << 13
 	sourceNarrow source = 1 << 12
@@ -71,15 +75,54 @@ const (
 )
 
 type siteWriter struct {
-	arena     *core.Arena
+	core.Memory
+	// next is where the next record goes.
+	next      core.Addr
 	scopes    map[*ssa.State]*scope
 	constants []core.Slot
 	// virtuals are those of the current site.
 	virtuals []*ssa.Value
 }
 
+func carve[T any](w *siteWriter, n int) []T {
+	start := w.next
+	w.next += core.Addr(core.AlignUp(n*core.SizeOf[T](), 4))
+	return core.SliceAt[T](start, n)
+}
+
+func makeArray[T any](w *siteWriter, array *core.Array[T], n int) []T {
+	array.Start, array.Len = w.Offset(w.next), uint32(n)
+	return carve[T](w, n)
+}
+
+// sitesSize bounds the room that describeSites takes.
+func sitesSize(f *ssa.Func, generated *amd64.Code) int {
+	const padding = 4
+	size, stamp, constants := 2*padding, f.NewStamp(), map[*ssa.Value]bool{}
+	for _, exit := range generated.Exits {
+		if size += core.SizeOf[site](); exit.Step.Site == nil {
+			continue
+		}
+		size += 2*(len(exit.Step.Site.Values)+len(exit.Step.Site.RefSlots)) + padding
+		for state := exit.Step.Value.State; state != nil; state = state.Outer {
+			if size += len(state.Locks) * core.SizeOf[elided](); state.Object != nil {
+				size += core.SizeOf[removed]() + len(state.Parts)*core.SizeOf[part]()
+			}
+		}
+		exit.Step.Value.State.Unvisited(stamp, func(state *ssa.State) {
+			size += core.SizeOf[scope]()
+			for _, value := range state.Values {
+				if value != nil && value.IsFloating() {
+					constants[value] = true
+				}
+			}
+		})
+	}
+	return size + 8*len(constants)
+}
+
 func (c *Compiler) describeSites(v *version, generated *amd64.Code) error {
-	w := siteWriter{arena: c.machine.Arena, scopes: map[*ssa.State]*scope{}}
+	w := &siteWriter{Memory: c.Memory, next: core.AlignUp(c.address(v.start)+core.Addr(v.size), 4), scopes: map[*ssa.State]*scope{}}
 	v.record.frameSize, v.record.midLoop = uint32(generated.FrameSize), v.loop != nil
 	for _, exit := range generated.Exits {
 		s := w.site(exit.Step)
@@ -95,12 +138,12 @@ func (c *Compiler) describeSites(v *version, generated *amd64.Code) error {
 	if len(w.constants) > int(sourceIndex) {
 		return fmt.Errorf("%w: too many constants", front.ErrUnsuitable)
 	}
-	v.record.constants.Fill(w.arena, w.constants)
+	copy(makeArray(w, &v.record.constants, len(w.constants)), w.constants)
 	return nil
 }
 
 func (w *siteWriter) site(step *regalloc.Step) *site {
-	s := core.New[site](w.arena)
+	s := &carve[site](w, 1)[0]
 	if s.op = step.Value.Op; s.op != ssa.Call {
 		s.detail = uint8(step.Value.Aux)
 	}
@@ -110,10 +153,10 @@ func (w *siteWriter) site(step *regalloc.Step) *site {
 	s.scope.Set(w.scope(step.Value.State.Activation()))
 	w.describeRemoved(s, step.Value.State)
 	s.refRegs = step.Site.RefRegs
-	for i, slots := 0, s.refSlots.Make(w.arena, len(step.Site.RefSlots)); i < len(slots); i++ {
+	for i, slots := 0, makeArray(w, &s.refSlots, len(step.Site.RefSlots)); i < len(slots); i++ {
 		slots[i] = uint16(step.Site.RefSlots[i])
 	}
-	values, next := s.values.Make(w.arena, len(step.Site.Values)), 0
+	values, next := makeArray(w, &s.values, len(step.Site.Values)), 0
 	for state := step.Value.State; state != nil; state = state.Outer {
 		for _, value := range state.Values {
 			values[next] = w.source(value, step.Site.Values[next])
@@ -128,41 +171,42 @@ func (w *siteWriter) describeRemoved(s *site, state *ssa.State) {
 	for inner := state; inner.Object != nil; inner = inner.Outer {
 		w.virtuals = append(w.virtuals, inner.Object)
 	}
-	if len(w.virtuals) == 0 {
-		return
-	}
-	for i, all := 0, s.removed.Make(w.arena, len(w.virtuals)); i < len(all); i, state = i+1, state.Outer {
+	for i, all := 0, makeArray(w, &s.removed, len(w.virtuals)); i < len(all); i, state = i+1, state.Outer {
 		class := state.Object.Type.Class
 		if all[i].class, all[i].length = class.ID(), -1; class.IsArray() {
 			all[i].length = state.Object.Args[1].Bits().Int()
 		}
-		for j, parts := 0, all[i].parts.Make(w.arena, len(state.Parts)); j < len(parts); j++ {
+		for j, parts := 0, makeArray(w, &all[i].parts, len(state.Parts)); j < len(parts); j++ {
 			if class.IsArray() {
 				parts[j] = part{uint32(heap.ElementOffset(class.Element, int32(state.Parts[j]))), class.Element}
 			} else {
-				field := w.arena.Field(core.FieldID(state.Parts[j]))
+				field := w.Field(core.FieldID(state.Parts[j]))
 				parts[j] = part{field.Offset, field.Kind}
 			}
 		}
 	}
 	var held []*ssa.Value
 	for ; state != nil; state = state.Outer {
-		held = slices.Concat(state.Locks, held)
+		if len(state.Locks) > 0 {
+			held = slices.Concat(state.Locks, held)
+		}
 	}
 	var locks []elided
 	for depth, object := range held {
 		if i := slices.Index(w.virtuals, object); i >= 0 {
-			locks = append(locks, elided{uint16(depth), uint16(i)})
+			locks = append(locks, elided{uint16(depth), fromRemoved | source(i)})
+		} else if object != nil && object.Op == ssa.Nested {
+			locks = append(locks, elided{uint16(depth), fromLock | source(object.Aux)})
 		}
 	}
-	s.elided.Fill(w.arena, locks)
+	copy(makeArray(w, &s.elided, len(locks)), locks)
 }
 
 func (w *siteWriter) scope(state *ssa.State) *scope {
 	if state == nil || w.scopes[state] != nil {
 		return w.scopes[state]
 	}
-	s, outer, body := core.New[scope](w.arena), w.scope(state.Outer), code.BodyOf(state.Method)
+	s, outer, body := &carve[scope](w, 1)[0], w.scope(state.Outer), code.BodyOf(state.Method)
 	s.outer.Set(outer)
 	s.method, s.at, s.locks, s.bci = state.Method.ID(), state.At, uint16(len(state.Locks)), body.BCIs.All()[state.At]
 	s.involved = len(state.Locks) > 0 || body.IsGuarded(state.At) || outer != nil && outer.involved

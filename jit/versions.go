@@ -1,6 +1,7 @@
 package jit
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/weft-jvm/weft/core"
@@ -19,6 +20,29 @@ type version struct {
 	assumptions []front.Assumption
 	// returns has the position of the marker after each call.
 	returns []uint32
+	// extent holds the code and its sites, and roots the constants that only this version needs.
+	extent  extent
+	roots   []core.Root
+	retired bool
+
+	// These are for the log and the statistics.
+	inlining     string
+	locksRemoved int
+}
+
+// dependsOn yields the keys under which the version is listed in dependencies.onClass, some repeatedly.
+func (v *version) dependsOn() iter.Seq[*core.Class] {
+	return func(yield func(*core.Class) bool) {
+		for _, a := range v.assumptions {
+			var class *core.Class
+			if a.Method != nil {
+				class = a.Method.Class.Get()
+			}
+			if !yield(class) {
+				return
+			}
+		}
+	}
 }
 
 // dependencies finds the code that something new may prove wrong. The compiler's lock guards it.
@@ -43,15 +67,8 @@ func (c *Compiler) install(v *version, hotSize int) (err error) {
 			err = errOutdated
 			return
 		}
-		if c.versions == nil {
-			c.dependencies = dependencies{map[*record]*version{}, map[*core.Class][]*version{}}
-		}
 		c.versions[v.record] = v
-		for _, a := range v.assumptions {
-			var class *core.Class
-			if a.Method != nil {
-				class = a.Method.Class.Get()
-			}
+		for class := range v.dependsOn() {
 			if !slices.Contains(c.onClass[class], v) {
 				c.onClass[class] = append(c.onClass[class], v)
 			}
@@ -61,7 +78,10 @@ func (c *Compiler) install(v *version, hotSize int) (err error) {
 			limit = 1
 		}
 		v.record.trapsLeft.Store(int32(limit) << min(v.versions, 16))
-		v.versions++
+		if v.versions++; v.current != nil {
+			c.retire(v.current)
+		}
+		v.current = v
 		if v.loop != nil {
 			v.loop.C, v.loop.Y = code.Reg(v.locks), v.start
 		} else {
@@ -76,11 +96,16 @@ func (c *Compiler) isValid(v *version) bool {
 	return !slices.ContainsFunc(v.assumptions, func(a front.Assumption) bool { return !a.Holds(c.machine.Heap) })
 }
 
-// retire sends new activations back to the interpreter, which soon asks for another version.
+// retire sends new activations back to the interpreter, which soon asks for another version. It needs
+// the compiler's lock.
 func (c *Compiler) retire(v *version) {
-	if v.loop == nil {
-		v.method.Entry.CompareAndSwap(v.start, 0)
-	} else if v.loop.Y == v.start {
+	if v.retired {
+		return
+	}
+	v.retired, v.current = true, nil
+	if c.space.retired += v.extent.size; v.loop == nil {
+		v.method.Entry.Store(0)
+	} else {
 		v.loop.Y = 0
 	}
 	if code.BodyOf(v.method).Fuel = c.fuel / 8; c.config.Eager {
@@ -95,13 +120,16 @@ func (c *Compiler) countTrap(r *record) {
 	}
 	c.lock.Lock()
 	v := c.versions[r]
-	c.lock.Unlock()
 	if v.loop != nil || c.config.Eager || c.config.Foreground {
 		c.retire(v)
-	} else if v.method.Entry.Load() == v.start {
-		if u := c.claim(v.unitKey, 0); u != nil {
-			c.enqueue(u)
-		}
+	}
+	retired := v.retired
+	c.lock.Unlock()
+	if retired {
+		return
+	}
+	if u := c.claim(v.unitKey, 0); u != nil {
+		c.enqueue(u)
 	}
 }
 
@@ -117,9 +145,6 @@ func (c *Compiler) SubtypeAdded(t *threads.Thread, class *core.Class) {
 	c.revalidate(t, supertypes...)
 }
 
-// MethodsOverridden has nothing to add to SubtypeAdded.
-func (c *Compiler) MethodsOverridden(*threads.Thread, []*core.Method) {}
-
 // CallSiteChanged invalidates the code that has folded a call site's former target.
 func (c *Compiler) CallSiteChanged(t *threads.Thread) { c.revalidate(t, nil) }
 
@@ -129,7 +154,7 @@ func (c *Compiler) revalidate(t *threads.Thread, classes ...*core.Class) {
 	broken := func() (found []*version) {
 		for _, class := range classes {
 			for _, v := range c.onClass[class] {
-				if !c.isValid(v) {
+				if !v.record.invalid.Load() && !c.isValid(v) {
 					found = append(found, v)
 				}
 			}
@@ -148,11 +173,6 @@ func (c *Compiler) revalidate(t *threads.Thread, classes ...*core.Class) {
 		for _, v := range broken() {
 			c.invalidate(v)
 		}
-		for _, class := range classes {
-			if list := c.onClass[class]; list != nil {
-				c.onClass[class] = slices.DeleteFunc(list, func(v *version) bool { return v.record.invalid.Load() })
-			}
-		}
 	})
 }
 
@@ -165,7 +185,6 @@ func (c *Compiler) invalidate(v *version) {
 	for _, position := range v.returns {
 		amd64.Invalidate(c.address(position))
 	}
-	v.assumptions = nil
 	c.stats.Invalidated++
 	c.logf("%v: invalidated", v.unit)
 }

@@ -124,16 +124,22 @@ func LineAt(m *core.Method, bci int) int {
 
 // LocalName returns the name of the local variable in a slot at bci, or "" if the class does not say.
 func LocalName(m *core.Method, slot, bci int) string {
+	name, _ := LocalAt(m, slot, bci)
+	return name
+}
+
+// LocalAt is [LocalName] with the variable's descriptor.
+func LocalAt(m *core.Method, slot, bci int) (name, descriptor string) {
 	c := m.Class.Get()
 	for r := range attributes(c, codeAttributes(m), "LocalVariableTable") {
 		for range r.U2() {
-			start, length, name, _, index := r.U2(), r.U2(), r.Index(), r.Index(), r.U2()
+			start, length, name, descriptor, index := r.U2(), r.U2(), r.Index(), r.Index(), r.U2()
 			if index == slot && start <= bci && bci <= start+length {
-				return c.Utf8(name).String()
+				return c.Utf8(name).String(), c.Utf8(descriptor).String()
 			}
 		}
 	}
-	return ""
+	return "", ""
 }
 
 // InnerClass is an entry of the InnerClasses attribute. Outer and SimpleName may be zero.

@@ -22,12 +22,12 @@ type Offsets struct {
 	// Fields of java.lang.Class.
 	ProtectionDomain, Signers uint32
 
-	memberClass, memberFlags                              uint32
-	stringValue, stringCoder                              uint32
-	classLoader, classModule, componentType, classData    uint32
-	loaderRecord, loaderTitle, loaderUnnamed, loaderLocks uint32
-	moduleRecord, moduleName, moduleLoader                uint32
-	message, cause, backtrace, depth, stackTrace          uint32
+	memberClass, memberFlags                                            uint32
+	stringValue, stringCoder                                            uint32
+	classLoader, classModule, componentType, classData                  uint32
+	loaderRecord, loaderTitle, loaderUnnamed, loaderLocks, loaderParent uint32
+	moduleRecord, moduleName, moduleLoader                              uint32
+	message, cause, backtrace, depth, stackTrace                        uint32
 }
 
 // Primitive returns the class of a primitive type or of void.
@@ -63,7 +63,7 @@ func (l *Loader) Bootstrap(t *threads.Thread) error {
 	})
 	known.ClassLoader = b.load(classLoaderName, fieldOffsets{
 		recordField: &offsets.loaderRecord, "nameAndId": &offsets.loaderTitle,
-		"unnamedModule": &offsets.loaderUnnamed, "parallelLockMap": &offsets.loaderLocks,
+		"unnamedModule": &offsets.loaderUnnamed, "parallelLockMap": &offsets.loaderLocks, "parent": &offsets.loaderParent,
 	})
 	known.Module = b.load(moduleName, fieldOffsets{
 		recordField: &offsets.moduleRecord, "name": &offsets.moduleName, "loader": &offsets.moduleLoader,
@@ -76,9 +76,6 @@ func (l *Loader) Bootstrap(t *threads.Thread) error {
 		return b.err
 	}
 	l.loadClass = FindMethod(known.ClassLoader, "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;")
-	// Arrays implement these, and are not counted one by one.
-	known.Cloneable.Implementor.Store(core.ManyImplementors)
-	known.Serializable.Implementor.Store(core.ManyImplementors)
 	return l.makePrimitives(t)
 }
 

@@ -87,6 +87,7 @@ func (l *Loader) Box(t *threads.Thread, kind core.Kind, value core.Slot) (core.R
 			return core.Null, err
 		}
 		l.boxes[kind].Store(class)
+		l.arena.OnRewind(func() { l.boxes[kind].Store(nil) })
 	}
 	box, err := l.heap.NewObject(t, class)
 	if err == nil {

@@ -33,7 +33,7 @@ func (l *Loader) enter(from *core.ClassLoader, c *core.Class) (*core.Class, erro
 		if agreed := set.class.SetOnce(c); agreed != c {
 			return nil, core.LinkageError.Errorf(
 				"loader constraint violation: loader %v wants to load %s %v. A different %s with the same name was previously loaded by %v. (%s)",
-				from.Title.Get(), kindOfClass(c), c, kindOfClass(agreed), agreed.Loader().Title.Get(), whereIs(agreed))
+				from.Title.Get(), kindOfClass(c), c, kindOfClass(agreed), agreed.Loader().Title.Get(), lineageOf(agreed))
 		}
 	}
 	l.classes.put(l.arena, k, c)
@@ -128,7 +128,7 @@ func (l *Loader) constrainSelection(c *core.Class, selected, overridden *core.Me
 	return core.LinkageError.Errorf("loader constraint violation for class %v: when selecting overriding method '%s' "+
 		"the class loader %v of the selected method's type %v and the class loader %v for its super type %v "+
 		"have different Class objects for the type %s used in the signature (%s; %s)",
-		c, sourceSignature(selected), below.Loader().Title.Get(), below, above.Loader().Title.Get(), above, disputed, whereIs(below), whereIs(above))
+		c, sourceSignature(selected), below.Loader().Title.Get(), below, above.Loader().Title.Get(), above, disputed, lineageOf(below), lineageOf(above))
 }
 
 // constrainMethod imposes the constraints of resolving a reference to m in class from.
@@ -140,7 +140,7 @@ func (l *Loader) constrainMethod(from *core.Class, m *core.Method) error {
 	}
 	return core.LinkageError.Errorf("loader constraint violation: when resolving method '%s' the class loader %v of the current class, %v, "+
 		"and the class loader %v for the method's defining class, %v, have different Class objects for the type %s used in the signature (%s; %s)",
-		sourceSignature(m), from.Loader().Title.Get(), from.Name.Get(), holder.Loader().Title.Get(), holder.Name.Get(), disputed, whereIs(from), whereIs(holder))
+		sourceSignature(m), from.Loader().Title.Get(), from.Name.Get(), holder.Loader().Title.Get(), holder.Name.Get(), disputed, lineageOf(from), lineageOf(holder))
 }
 
 // constrainField imposes the constraint of resolving a reference to f in class from.
@@ -152,5 +152,5 @@ func (l *Loader) constrainField(from *core.Class, f *core.Field) error {
 	}
 	return core.LinkageError.Errorf("loader constraint violation: when resolving field \"%v\" of type %s, the class loader %v of the current class, %v, "+
 		"and the class loader %v for the field's defining %s, %v, have different Class objects for type %s (%s; %s)",
-		f.Name.Get(), disputed, from.Loader().Title.Get(), from, holder.Loader().Title.Get(), kindOfClass(holder), holder, disputed, whereIs(from), whereIs(holder))
+		f.Name.Get(), disputed, from.Loader().Title.Get(), from, holder.Loader().Title.Get(), kindOfClass(holder), holder, disputed, lineageOf(from), lineageOf(holder))
 }

@@ -56,7 +56,7 @@ func (l *Loader) Define(t *threads.Thread, d Definition) (*core.Class, error) {
 	c, fresh, err := l.define(t, &d)
 	if err == nil && !fresh {
 		return nil, core.LinkageError.Errorf("loader %v attempted duplicate %s definition for %v. (%s)",
-			d.Loader.Title.Get(), kindOfClass(c), c, whereIs(c))
+			d.Loader.Title.Get(), kindOfClass(c), c, lineageOf(c))
 	}
 	return c, err
 }
@@ -105,7 +105,8 @@ func (b *builder) chooseName(d *Definition) (*core.Symbol, error) {
 		return nil, core.NoClassDefFoundError.Errorf("%s (wrong name: %v)", d.Name, name)
 	}
 	if !d.Loader.Privileged && isPlatformName(name.String()) {
-		return nil, core.SecurityException.Errorf("Prohibited package name: %s", core.DottedName(packageName(name.String())))
+		return nil, core.SecurityException.Errorf("Class loader (instance of): %v tried to load prohibited package name: %s",
+			d.Loader.Title.Get(), core.DottedName(packageName(name.String())))
 	}
 	return name, nil
 }

@@ -75,7 +75,7 @@ func (b *builder) makeDispatchTables() error {
 }
 
 func (b *builder) noteOverridden(m *core.Method) {
-	if !m.OverrideAnnounced.Load() {
+	if !m.Overridden.Load() {
 		b.overridden = append(b.overridden, m)
 	}
 }

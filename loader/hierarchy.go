@@ -48,7 +48,7 @@ func (b *builder) loadSupertype(t *threads.Thread, from *core.ClassLoader, i cor
 	case c != nil:
 		return c, nil
 	case circular:
-		return nil, core.ClassCircularityError.Errorf("%s", b.file.Name())
+		return nil, core.ClassCircularityError.Errorf("%v", name)
 	default:
 		return b.require(t, from, name)
 	}
@@ -241,45 +241,12 @@ func Descriptor(c *core.Class) string {
 	}
 }
 
-// SoleImplementor returns the one concrete class among c and its loaded subtypes, or nil.
-func SoleImplementor(c *core.Class) *core.Class {
-	if id := c.Implementor.Load(); id > core.ManyImplementors {
-		return core.MemoryOf(c).Class(core.ClassID(id))
-	}
-	return nil
-}
-
-// announce records how c changes the hierarchy, and has the compiler discard what assumed otherwise.
+// announce records which methods c overrides, and has the compiler discard what assumed otherwise.
 func (l *Loader) announce(t *threads.Thread, c *core.Class, overridden []*core.Method) {
 	for _, m := range overridden {
 		m.Overridden.Store(true)
 	}
-	if !c.Access.Has(core.AccAbstract) {
-		for super := c; super != nil; super = super.Super.Get() {
-			addImplementor(super, c)
-		}
-		for super := range classesOf(&c.Secondaries) {
-			addImplementor(super, c)
-		}
-	}
 	if l.dependents != nil {
-		if len(overridden) > 0 {
-			l.dependents.MethodsOverridden(t, overridden)
-		}
 		l.dependents.SubtypeAdded(t, c)
-	}
-	// Until here, another thread that overrides one of the methods must announce it too, and so wait.
-	for _, m := range overridden {
-		m.OverrideAnnounced.Store(true)
-	}
-}
-
-func addImplementor(super, c *core.Class) {
-	known := super.Implementor.Load()
-	if known == core.ManyImplementors || known == uint32(c.ID()) {
-		return
-	}
-	if !super.Implementor.CompareAndSwap(0, uint32(c.ID())) {
-		super.Implementor.Store(core.ManyImplementors)
 	}
 }

@@ -19,6 +19,7 @@ func (l *Loader) LoaderOf(object core.Ref) *core.ClassLoader {
 	if known := recordIn[core.ClassLoader](l, object, l.Offsets.loaderRecord); known != nil {
 		return known
 	}
+	parent := l.LoaderOf(l.refField(object, l.Offsets.loaderParent))
 	l.lock.Lock()
 	defer l.lock.Unlock()
 	if known := recordIn[core.ClassLoader](l, object, l.Offsets.loaderRecord); known != nil {
@@ -33,6 +34,7 @@ func (l *Loader) LoaderOf(object core.Ref) *core.ClassLoader {
 	if given := l.refField(object, l.Offsets.loaderTitle); given != core.Null {
 		title = l.GoString(given)
 	}
+	loader.Parent.Set(parent)
 	loader.Title.Set(l.Intern(title))
 	l.initModule(&loader.Unnamed, loader, l.refField(object, l.Offsets.loaderUnnamed))
 	setRecordIn(l, object, l.Offsets.loaderRecord, loader)

@@ -41,9 +41,8 @@ type Invoker interface {
 }
 
 // Dependents is told of changes to the class hierarchy, with no lock held and before the new class can
-// have an instance. By then [core.Method.Overridden] and [SoleImplementor] give the new answers.
+// have an instance. By then [core.Method.Overridden] gives the new answers.
 type Dependents interface {
-	MethodsOverridden(t *threads.Thread, methods []*core.Method)
 	SubtypeAdded(t *threads.Thread, c *core.Class)
 }
 
@@ -114,7 +113,7 @@ func New(a *core.Arena, h *heap.Heap, m *monitor.Monitors, j *jdk.JDK) (*Loader,
 		catalog: core.New[catalog](a), extending: make(map[extension]struct{}),
 	}
 	l.builders.New = func() any { return &builder{Loader: l} }
-	l.symbols.buckets.Make(a, initialSymbolBuckets)
+	l.symbols.slots.Make(a, initialSymbolSlots)
 	l.boot.Builtin, l.boot.Privileged, l.boot.Parallel = true, true, true
 	l.boot.Title.Set(l.Intern("'bootstrap'"))
 	l.initModule(&l.boot.Unnamed, &l.boot, core.Null)

@@ -16,6 +16,14 @@ func CastError(from, to *core.Class) error {
 
 func whereIs(c *core.Class) string { return fmt.Sprintf("%v is in %s", c, home(c.Module())) }
 
+// lineageOf is whereIs with the parent of a loader that is not the JDK's.
+func lineageOf(c *core.Class) string {
+	if loader := c.Loader(); !loader.Builtin {
+		return whereIs(c) + ", parent loader " + loader.Parent.Get().Title.Get().String()
+	}
+	return whereIs(c)
+}
+
 func whereAre(a, b *core.Class) string {
 	if a.Module() == b.Module() {
 		return fmt.Sprintf("%v and %v are in %s", a, b, home(a.Module()))

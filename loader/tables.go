@@ -68,14 +68,31 @@ func recordAt[V any](m core.Memory, offset core.Offset) *V {
 	return core.At[V](m.Addr(offset))
 }
 
-// symbolTable chains symbols through their Next fields.
+// symbolTable is a set of symbols. It probes linearly and is at most three quarters full.
 type symbolTable struct {
-	buckets core.Array[core.Offset]
-	count   uint32
+	slots core.Array[symbolSlot]
+	count uint32
 }
 
-// initialSymbolBuckets suits the 30,000 symbols that booting makes.
-const initialSymbolBuckets = 1 << 15
+// symbolSlot holds a symbol's offset divided by eight, under the top bits of its hash. Those spare most
+// probes the cache miss of looking at a symbol that is not the one.
+type symbolSlot uint32
+
+const (
+	symbolAlignment            = 8
+	slotOffsetMask  symbolSlot = core.ArenaSize/symbolAlignment - 1
+
+	// initialSymbolSlots leaves room to spare after boot.
+	initialSymbolSlots = 1 << 16
+)
+
+func slotFor(s *core.Symbol) symbolSlot {
+	return symbolSlot(s.Hash)&^slotOffsetMask | symbolSlot(core.OffsetOf(s)/symbolAlignment)
+}
+
+func (s symbolSlot) symbol(m core.Memory) *core.Symbol {
+	return recordAt[core.Symbol](m, core.Offset(s&slotOffsetMask)*symbolAlignment)
+}
 
 // text is a name in either of the forms in which Go holds one.
 type text interface{ ~string | ~[]byte }
@@ -93,54 +110,44 @@ func intern[T text](l *Loader, s T) *core.Symbol {
 func (l *Loader) symbol(s string) *core.Symbol {
 	l.symbolsLock.Lock()
 	defer l.symbolsLock.Unlock()
-	return findSymbol(l, s, hashText(s))
+	return findSlot(&l.symbols, s, hashText(s)).symbol(l.arena.Memory)
 }
 
 func internLocked[T text](l *Loader, s T) *core.Symbol {
 	hash := hashText(s)
-	if found := findSymbol(l, s, hash); found != nil {
-		return found
-	}
-	if l.symbols.count++; l.symbols.count > 2*l.symbols.buckets.Len {
-		l.symbols.grow(l.arena)
+	slot := findSlot(&l.symbols, s, hash)
+	if *slot != 0 {
+		return slot.symbol(l.arena.Memory)
 	}
 	header := core.SizeOf[core.Symbol]()
 	at := l.arena.Allocate(header + len(s))
 	copy(core.SliceAt[byte](at+core.Addr(header), len(s)), s)
 	symbol := core.At[core.Symbol](at)
 	symbol.Hash, symbol.Len = hash, uint32(len(s))
-	l.symbols.link(symbol)
+	*slot = slotFor(symbol)
+	if l.symbols.count++; l.symbols.count > l.symbols.slots.Len/4*3 {
+		l.symbols.grow(l.arena)
+	}
 	return symbol
 }
 
-func findSymbol[T text](l *Loader, s T, hash uint32) *core.Symbol {
-	for next := *l.symbols.bucket(hash); next != 0; {
-		symbol := core.At[core.Symbol](l.arena.Addr(next))
-		if symbol.Hash == hash && symbol.String() == string(s) {
-			return symbol
+// findSlot returns the slot that holds the symbol of s, or the empty one that would.
+func findSlot[T text](t *symbolTable, s T, hash uint32) *symbolSlot {
+	slots := t.slots.All()
+	for i := int(hash); ; i++ {
+		slot := &slots[i&(len(slots)-1)]
+		if *slot == 0 || *slot^symbolSlot(hash) <= slotOffsetMask && slot.symbol(core.MemoryOf(t)).String() == string(s) {
+			return slot
 		}
-		next = symbol.Next
 	}
-	return nil
-}
-
-func (t *symbolTable) bucket(hash uint32) *core.Offset {
-	return &t.buckets.All()[hash&(t.buckets.Len-1)]
-}
-
-func (t *symbolTable) link(s *core.Symbol) {
-	bucket := t.bucket(s.Hash)
-	s.Next, *bucket = *bucket, core.OffsetOf(s)
 }
 
 func (t *symbolTable) grow(a *core.Arena) {
-	old := t.buckets.All()
-	t.buckets.Make(a, 8*len(old))
-	for _, next := range old {
-		for next != 0 {
-			symbol := core.At[core.Symbol](a.Addr(next))
-			next = symbol.Next
-			t.link(symbol)
+	old := t.slots.All()
+	t.slots.Make(a, 4*len(old))
+	for _, slot := range old {
+		if symbol := slot.symbol(a.Memory); symbol != nil {
+			*findSlot(t, symbol.String(), symbol.Hash) = slot
 		}
 	}
 }

@@ -48,9 +48,11 @@ func (vm *VM) makeMonitors() (err error) {
 			return err
 		}
 	}
-	vm.locks.observer = locks.New(p, locks.Config{
+	if vm.locks.observer, err = locks.New(p, locks.Config{
 		Log: vm.log, Count: o.LockReport != "" || o.PrintLockStatistics, Traced: o.TraceLocks, Trace: p.Stdio[flags.Stderr],
-	})
+	}); err != nil {
+		return err
+	}
 	if observer := vm.locks.observer; observer != nil {
 		config.Observer, config.Detail = observer, observer.Detail()
 	}
@@ -121,5 +123,5 @@ func (vm *VM) closeLocks() (err error) {
 	if w.file != nil {
 		err, w.file = w.file.Close(), nil
 	}
-	return errors.Join(err, vm.log.Close())
+	return errors.Join(err, w.observer.Close(), vm.log.Close())
 }

@@ -5,10 +5,9 @@ import (
 	"github.com/weft-jvm/weft/vm/natives/files"
 	"github.com/weft-jvm/weft/vm/natives/invoke"
 	"github.com/weft-jvm/weft/vm/natives/lang"
+	"github.com/weft-jvm/weft/vm/natives/management"
 	"github.com/weft-jvm/weft/vm/natives/misc"
 	"github.com/weft-jvm/weft/vm/natives/posix"
-	"github.com/weft-jvm/weft/vm/natives/process"
-	"github.com/weft-jvm/weft/vm/natives/sockets"
 	"github.com/weft-jvm/weft/vm/natives/process"
 	"github.com/weft-jvm/weft/vm/natives/sockets"
 	"github.com/weft-jvm/weft/vm/natives/strictmath"
@@ -18,16 +17,17 @@ import (
 // registerNatives lists the areas of the class library that weft serves.
 func (vm *VM) registerNatives(signals lang.Signals) {
 	r := vm.natives
-	vm.runtime = lang.Register(r, vm.options, vm.ending, signals)
+	vm.runtime = lang.Register(r, vm.options, vm.host(), signals)
 	misc.Register(r, vm.options)
 	invoke.Register(r, classes.Register(r))
+	management.Register(r, vm.runtime)
 	strictmath.Register(r)
 	zip.Register(r)
+	vm.tools.Register(r)
 
 	host := posix.NewHost(r)
+	vm.descriptors = host.Table
 	files.Register(r, host)
-	sockets.Register(r, host)
-	process.Register(r, host)
 	sockets.Register(r, host)
 	process.Register(r, host)
 }

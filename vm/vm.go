@@ -30,6 +30,7 @@ import (
 	"github.com/weft-jvm/weft/threads"
 	"github.com/weft-jvm/weft/vm/diag/command"
 	"github.com/weft-jvm/weft/vm/native"
+	"github.com/weft-jvm/weft/vm/natives/descriptor"
 	"github.com/weft-jvm/weft/vm/natives/lang"
 )
 
@@ -49,6 +50,8 @@ type Config struct {
 	PerfMap io.Writer
 	// Observer, if not nil, sees the accesses and the synchronisation of the program.
 	Observer jmm.Observer
+
+	controller Controller
 }
 
 // VM is a Java virtual machine that runs one program.
@@ -58,6 +61,9 @@ type VM struct {
 	natives *native.Registry
 	runtime *lang.Runtime
 	ending  ending
+	// controller is nil unless the VM is [Directed].
+	controller  Controller
+	descriptors func() *descriptor.Table
 	// compiler is nil if the VM only interprets.
 	compiler *jit.Compiler
 	perfMap  io.Writer
@@ -102,6 +108,7 @@ func New(c Config) (*VM, error) {
 	}
 	vm := &VM{options: c.Options, parts: parts, natives: native.NewRegistry(parts), ending: make(ending, 1), perfMap: c.PerfMap}
 	vm.tools.Started, vm.booted = time.Now(), make(chan struct{})
+	vm.controller = c.controller
 	vm.registerNatives(c.Signals)
 	if err := vm.assemble(); err != nil {
 		return nil, errors.Join(err, vm.Close())
@@ -132,7 +139,7 @@ func (vm *VM) assemble() (err error) {
 	if p.Arena, err = core.NewArena(heapConfig.Span()); err != nil {
 		return err
 	}
-	p.Threads = threads.NewRegistry(threads.Config{Cores: o.Cores, DefaultStackSize: o.StackSize})
+	p.Threads = threads.NewRegistry(threads.Config{Cores: o.Cores, DefaultStackSize: o.StackSize, Clock: vm.clock()})
 	if p.Heap, err = heap.New(p.Arena, p.Threads, heapConfig); err != nil {
 		return err
 	}
@@ -143,7 +150,7 @@ func (vm *VM) assemble() (err error) {
 		return err
 	}
 	vm.configureLoader()
-	p.Machine = interp.New(p.Arena, p.Heap, p.Monitors, p.Loader, vm.natives)
+	p.Machine = interp.New(p.Arena, p.Heap, p.Monitors, p.Loader, vm.nativeBodies())
 	vm.attachObserver()
 	return vm.attachCompiler()
 }
@@ -156,9 +163,16 @@ func (vm *VM) attachCompiler() (err error) {
 	if !jit.Available || o.Execution == flags.Interpreted {
 		return nil
 	}
+	var halfLife time.Duration
+	if !o.NoCounterDecay {
+		halfLife = time.Duration(cmp.Or(o.CounterHalfLife, flags.DefaultHalfLife)) * time.Second
+	}
 	vm.compiler, err = jit.New(p.Machine, p.Threads, jit.Config{
 		Eager: o.Execution == flags.Compiled, Foreground: o.ForegroundCompilation, Threshold: o.CompileThreshold,
-		Verify: o.VerifyCompiler, Log: vm.logIf(o.PrintCompilation || o.PrintCode != ""), Listing: o.PrintCode,
+		Verify: o.VerifyCompiler, Log: vm.logIf(o.PrintCompilation || o.PrintInlining || o.PrintCode != ""),
+		Listing: o.PrintCode, LogInlining: o.PrintInlining, HalfLife: halfLife, Quick: o.QuickCompiler(),
+		KeepObjects: o.NoEscapeAnalysis || o.KeepAllocations, KeepLocks: o.KeepLocks,
+		CacheSize: o.CodeCacheSize, DeoptimizeOften: o.DeoptimizeOften,
 		PerfMap: vm.perfMap,
 	})
 	if err == nil {

@@ -22,8 +22,8 @@ var meaningless = [...]struct{ reason, names string }{
 		"AlwaysPreTouch UseLargePages UseTransparentHugePages LargePageSizeInBytes"},
 	{"the limits of a container are always heeded", "UseContainerSupport"},
 	{"references always have 32 bits", "UseCompressedOops UseCompressedClassPointers"},
-	{"there is one compiler, with no tiers and a code cache of 256 MB",
-		`-server -client TieredCompilation TieredStopAtLevel CICompilerCount ReservedCodeCacheSize InitialCodeCacheSize
+	{"there is one compiler, fed by the interpreter's profile",
+		`TieredCompilation CICompilerCount InitialCodeCacheSize
 		SegmentedCodeCache UseCodeCacheFlushing AggressiveOpts OptimizeStringConcat UseFastAccessorMethods`},
 	{"an exception always has its stack trace", "OmitStackTraceInFastThrow"},
 	{"there is no archive of shared classes", "-Xshare:auto -Xshare:off UseSharedSpaces SharedArchiveFile AutoCreateSharedArchive"},

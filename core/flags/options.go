@@ -54,9 +54,15 @@ type Options struct {
 	PrintGC           bool
 	ExitOnOutOfMemory bool
 
-	Execution        Execution
-	CompileThreshold int
-	PrintCompilation bool
+	Execution                      Execution
+	CompileThreshold               int
+	PrintCompilation               bool
+	PrintInlining, DeoptimizeOften bool
+	// CompilerLevel is one more than HotSpot's TieredStopAtLevel.
+	CompilerLevel, CodeCacheSize                 int
+	NoCounterDecay                               bool
+	CounterHalfLife                              int // in seconds
+	NoEscapeAnalysis, KeepAllocations, KeepLocks bool
 	// PrintCode is part of the names of the methods whose compiled code is listed.
 	PrintCode                                      string
 	ForegroundCompilation, VerifyCompiler, PerfMap bool

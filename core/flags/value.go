@@ -206,3 +206,32 @@ func (directMemory) set(o *Options, s string) error {
 	o.Properties = append(o.Properties, Property{directMemoryProperty, strconv.Itoa(limit)})
 	return nil
 }
+
+// DefaultHalfLife is that of CounterHalfLifeTime.
+const DefaultHalfLife = 30
+
+// The values of [Options.CompilerLevel] that differ from those around them.
+const (
+	interpreterLevel = 1
+	fullLevel        = 5
+)
+
+// compilerLevel can be set to zero, so its field holds one more.
+type compilerLevel struct{}
+
+func (compilerLevel) kind() Type { return Number }
+
+func (compilerLevel) get(o *Options) string {
+	return strconv.Itoa(cmp.Or(o.CompilerLevel, fullLevel) - 1)
+}
+
+func (compilerLevel) set(o *Options, s string) error {
+	err := setNumber(&o.CompilerLevel, s, 0, fullLevel-1)
+	if o.CompilerLevel++; err == nil && o.CompilerLevel == interpreterLevel {
+		o.Execution = Interpreted
+	}
+	return err
+}
+
+// QuickCompiler reports whether the compiler is limited to its quick effort.
+func (o *Options) QuickCompiler() bool { return o.CompilerLevel != 0 && o.CompilerLevel < fullLevel }

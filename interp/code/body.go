@@ -15,6 +15,8 @@ type Body struct {
 
 	// Fuel runs down as the interpreter works in the method; when it is spent the compiler is asked.
 	Fuel int32
+	// Fueled is the second of the VM's life in which the compiler last gave it fuel.
+	Fueled uint32
 	// Calls counts the interpreted invocations.
 	Calls uint32
 	// CodeSize is the size of the hot part of the method's compiled code, once it has some.

@@ -56,6 +56,8 @@ func Supports(op ssa.Op) bool {
 		return cpu.X86.HasBMI1 && cpu.X86.HasBMI2 // every processor with these has lzcnt too
 	case ssa.Round:
 		return cpu.X86.HasSSE41
+	case ssa.Vector:
+		return cpu.X86.HasAVX2
 	default:
 		return true
 	}

@@ -13,10 +13,10 @@ func (g *generator) access(s *regalloc.Step) {
 	case ssa.KeepAlive:
 	case ssa.Fence:
 		g.fence(jmm.Fence(v.Aux))
-	case ssa.ClassOf:
-		g.load(b32, s.Out.Reg(), objectField(s.In[0].Reg(), core.ClassOffset))
-	case ssa.Length:
-		g.load(b32, s.Out.Reg(), objectField(s.In[0].Reg(), core.LengthOffset))
+	case ssa.ClassOf, ssa.Length:
+		g.load(b32, s.Out.Reg(), headerWord(v.Op, s.In[0].Reg()))
+	case ssa.ElementAddress:
+		g.lea(b64, s.Out.Reg(), g.address(s))
 	case ssa.LoadRoot:
 		g.load(b32, s.Out.Reg(), recordField(s.In[0].Reg(), 0))
 	case ssa.StoreField, ssa.StoreElement, ssa.StoreUnsafe, ssa.StoreThread:
@@ -32,6 +32,13 @@ func (g *generator) access(s *regalloc.Step) {
 		g.loadValue(v.Access, s.Out.Reg(), g.address(s))
 		g.fence(v.Mode.Rules().AfterLoad)
 	}
+}
+
+func headerWord(op ssa.Op, object reg) operand {
+	if op == ssa.Length {
+		return objectField(object, core.LengthOffset)
+	}
+	return objectField(object, core.ClassOffset)
 }
 
 func (g *generator) fence(f jmm.Fence) {
@@ -51,8 +58,10 @@ func (g *generator) address(s *regalloc.Step) operand {
 		return g.classField(s, v.Aux)
 	case ssa.LoadField, ssa.StoreField:
 		return objectField(base, int64(g.f.Memory.Field(core.FieldID(v.Aux)).Offset))
-	case ssa.LoadElement, ssa.StoreElement:
-		if index, isImmediate := immediateInput(s, 1); isImmediate {
+	case ssa.LoadElement, ssa.StoreElement, ssa.ElementAddress:
+		if index, isImmediate := immediateInput(s, 1); v.Args[0].Op == ssa.ElementAddress {
+			return at(base, int64(index)<<v.Access.Shift())
+		} else if isImmediate {
 			return objectField(base, core.DataOffset+int64(index)<<v.Access.Shift())
 		}
 		g.lea(b64, rcx, objectField(base, 0))

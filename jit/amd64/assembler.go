@@ -76,23 +76,24 @@ const (
 	withF3 opcode = 0xf3 << 24
 	with66 opcode = 0x66 << 24
 
-	opMovsxd  opcode = 0x63
-	opImulImm opcode = 0x69
-	opXchg    opcode = 0x87
-	opLea     opcode = 0x8d
-	opCmov    opcode = 0x0f40
-	opSet     opcode = 0x0f90
-	opImul    opcode = 0x0faf
-	opCmpxchg opcode = 0x0fb1
-	opMovzxb  opcode = 0x0fb6
-	opMovzxw  opcode = 0x0fb7
-	opBsf     opcode = 0x0fbc
-	opMovsxb  opcode = 0x0fbe
-	opMovsxw  opcode = 0x0fbf
-	opXadd    opcode = 0x0fc1
-	opPopcnt         = withF3 | 0x0fb8
-	opTzcnt          = withF3 | 0x0fbc
-	opLzcnt          = withF3 | 0x0fbd
+	opCmpMemory opcode = 0x39 // with the memory first
+	opMovsxd    opcode = 0x63
+	opImulImm   opcode = 0x69
+	opXchg      opcode = 0x87
+	opLea       opcode = 0x8d
+	opCmov      opcode = 0x0f40
+	opSet       opcode = 0x0f90
+	opImul      opcode = 0x0faf
+	opCmpxchg   opcode = 0x0fb1
+	opMovzxb    opcode = 0x0fb6
+	opMovzxw    opcode = 0x0fb7
+	opBsf       opcode = 0x0fbc
+	opMovsxb    opcode = 0x0fbe
+	opMovsxw    opcode = 0x0fbf
+	opXadd      opcode = 0x0fc1
+	opPopcnt           = withF3 | 0x0fb8
+	opTzcnt            = withF3 | 0x0fbc
+	opLzcnt            = withF3 | 0x0fbd
 
 	// These take withF3 for floats and withF2 for doubles. With neither, the first two move 16 bytes.
 	opLoadVector  opcode = 0x0f10

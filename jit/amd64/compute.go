@@ -256,6 +256,10 @@ var conditions = [...]condition{
 func (g *generator) compare(s *regalloc.Step) condition {
 	cond, kind, x := s.Value.Cond&^1, s.Value.Args[0].Kind, s.In[0].Reg()
 	switch n, isImmediate := immediateInput(s, 1); {
+	case s.Value.Fused != ssa.Invalid && isImmediate:
+		g.aluImm(aluCmp, b32, headerWord(s.Value.Fused, x), n)
+	case s.Value.Fused != ssa.Invalid:
+		g.encode(opCmpMemory, b32, s.In[1].Reg(), headerWord(s.Value.Fused, x))
 	case cond == ssa.Instance:
 		g.testInstance(s)
 	case cond == ssa.Castable:

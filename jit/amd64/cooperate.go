@@ -7,6 +7,7 @@ import (
 	"github.com/weft-jvm/weft/jit/regalloc"
 	"github.com/weft-jvm/weft/jit/ssa"
 	"github.com/weft-jvm/weft/jmm"
+	"github.com/weft-jvm/weft/monitor"
 )
 
 // cooperate emits an operation that involves the rest of the VM: its fast path here, the rest out of line.
@@ -33,6 +34,8 @@ func (g *generator) cooperate(s *regalloc.Step) {
 	case ssa.Routine:
 		g.callStub(g.stubs.routines[v.Aux])
 		g.fromScratch(s)
+	case ssa.Vector:
+		g.kernel(s)
 	case ssa.Call:
 		g.callMethod(s)
 	default:
@@ -142,8 +145,8 @@ func (g *generator) allocate(s *regalloc.Step) {
 
 // lock handles an object that is biased to this thread.
 func (g *generator) lock(s *regalloc.Step) {
-	if g.stubs.locksInGo {
-		g.leaveWithOperands(s)
+	if g.stubs.lockDetail >= monitor.Acquisitions {
+		g.lockObserved(s)
 		return
 	}
 	object := s.In[0].Reg()

@@ -342,7 +342,7 @@ func operandFreedom(v *ssa.Value, i int) regalloc.Freedom {
 		}
 	case ssa.If, ssa.Guard, ssa.Select:
 		switch {
-		case i == 1 && v.Cond >= ssa.Instance:
+		case i == 1 && (v.Cond >= ssa.Instance || v.Fused != ssa.Invalid):
 			return constant
 		case i == 1 && (arg.Op == ssa.Object), i > 1:
 			return anywhere

@@ -31,8 +31,7 @@ type Stubs struct {
 	leave, lock, unlock, subtype, selectInterface uint32
 	routines                                      [ssa.SubroutineCount]uint32
 
-	// locksInGo is set if an observer must see every acquisition.
-	locksInGo bool
+	lockDetail monitor.Detail
 }
 
 type stubWriter struct {
@@ -42,7 +41,7 @@ type stubWriter struct {
 
 // WriteStubs generates the routines at the start of the code cache, and returns their size.
 func WriteStubs(cache []byte, locks monitor.Config) (*Stubs, int) {
-	s, w := &Stubs{locksInGo: locks.Detail >= monitor.Acquisitions}, &stubWriter{entries: map[*uint32]label{}}
+	s, w := &Stubs{lockDetail: locks.Detail}, &stubWriter{entries: map[*uint32]label{}}
 	w.transitions(s)
 	w.begin(&s.lock)
 	w.lockObject(locks)
@@ -168,6 +167,9 @@ func (w *stubWriter) scaleMonitorIndex(mark reg) {
 	w.shiftImm(shiftShl, b64, mark, monitor.RecordShift)
 }
 
+// ownedMarks is the least biased mark that names a thread.
+const ownedMarks = 1 << heap.OwnerShift
+
 // lockObject is the rest of monitor's fast path for the object in ecx. It sets the zero flag if it
 // took the lock, and keeps ecx.
 func (w *stubWriter) lockObject(locks monitor.Config) {
@@ -188,17 +190,21 @@ func (w *stubWriter) lockObject(locks monitor.Config) {
 	w.push(wanted)
 	w.push(record)
 	w.push(rsi)
+	counter := lockCounter{w, locks.Detail == monitor.Acquisitions}
+	counter.start(object, declined)
 	w.load(b64, record, at(thread, layout.LockTop))
 	w.alu(aluCmp, b64, record, at(thread, layout.LockLimit))
 	w.jump(aboveOrEqual, declined)
 	w.load(b64, mark, markWord)
 	w.load(b64, wanted, at(thread, layout.OwnerBits))
+	counter.expect(monitor.Lightweight)
 	if !locks.HeavyMonitors {
 		ifTag(heap.StateMask, heap.UnlockedTag, func() { swap(markWord, acquired) })
 	}
 	w.alu(aluCmp, b64, mark, direct(wanted))
 	w.jump(equal, shared)
 	ifTag(heap.TagMask, heap.InflatedTag, func() {
+		counter.expect(monitor.Monitor)
 		w.load(b64, rsi, direct(mark))
 		w.scaleMonitorIndex(rsi)
 		w.load(b64, rax, monitorWord(rsi, monitor.OwnerOffset))
@@ -220,11 +226,12 @@ func (w *stubWriter) lockObject(locks monitor.Config) {
 	w.alu(aluOr, b64, wanted, direct(rsi))
 	w.load(b64, rsi, direct(mark))
 	w.alu(aluXor, b64, rsi, direct(wanted))
+	counter.sortBias(mark, shared)
 	w.testImm(b32, direct(rsi), heap.StateMask)
 	w.jump(notEqual, declined)
 	w.testImm(b32, direct(rsi), heap.EpochMask)
 	w.skipIf(notEqual, func() {
-		w.aluImm(aluCmp, b64, direct(mark), 1<<heap.OwnerShift)
+		w.aluImm(aluCmp, b64, direct(mark), ownedMarks)
 		w.jump(aboveOrEqual, declined)
 	})
 	swap(markWord, shared)
@@ -235,9 +242,11 @@ func (w *stubWriter) lockObject(locks monitor.Config) {
 	w.bind(shared)
 	w.zero(mark)
 	w.bind(acquired)
+	counter.count(record)
 	w.pushLockRecord(record, object, mark)
 	w.zero(rax)
 	w.bind(done)
+	counter.finish()
 	w.pop(rsi)
 	w.pop(record)
 	w.pop(wanted)

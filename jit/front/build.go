@@ -29,6 +29,10 @@ type Request struct {
 	Prune bool
 	// Supports reports whether the back end has an instruction for an operation that not all have.
 	Supports func(ssa.Op) bool
+	Options  ssa.Options
+	// Inlining, unless nil, is told of each call that could have been inlined: at which depth, and why it
+	// was not, or "".
+	Inlining func(depth int, callee *core.Method, obstacle string)
 }
 
 // Result is a graph and what it depends on.
@@ -56,6 +60,7 @@ type builder struct {
 	objects []*ssa.Value
 	// stable holds the constant arrays whose elements never change once set, with their dimensions.
 	stable map[*ssa.Value]int
+	nested []*ssa.Value
 
 	position
 }
@@ -118,6 +123,7 @@ func refuse(format string, args ...any) {
 // Build translates a decoded method. The result is there even with an error, for the sake of its roots.
 func Build(machine *interp.Machine, request Request) (result *Result, err error) {
 	result = &Result{Func: ssa.NewFunc(request.Method)}
+	result.Func.Options = request.Options
 	defer func() {
 		switch failure := recover().(type) {
 		case nil:
@@ -260,6 +266,9 @@ func (b *builder) merge(arrivals []arrival) {
 		}
 		for j := range b.locks {
 			if a.locks[j] != b.locks[j] {
+				if isNested(a.locks[j]) || isNested(b.locks[j]) {
+					refuse("paths that hold different locks meet")
+				}
 				b.locks[j] = nil
 			}
 		}

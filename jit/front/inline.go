@@ -5,6 +5,7 @@ import (
 	"github.com/weft-jvm/weft/interp"
 	"github.com/weft-jvm/weft/interp/code"
 	"github.com/weft-jvm/weft/jit/ssa"
+	"github.com/weft-jvm/weft/loader"
 )
 
 // The limits of inlining. Sizes count the instructions that would be translated.
@@ -30,33 +31,54 @@ const (
 )
 
 func (b *builder) shouldInline(target *core.Method, args arguments) bool {
-	body := code.BodyOf(target)
-	if body == nil || target.Is(core.DontInline) || mustStayInterpreted(target) || len(args) != int(target.Args.Len) ||
-		b.scope.frames+interp.FrameSize(body) > maxRebuiltFrames || body.Uncompilable ||
-		b.scope.depth >= maxForcedDepth || b.ValueCount() > forcedBudget {
-		return false
+	obstacle := b.obstacleToInlining(target, args)
+	if b.Inlining != nil {
+		b.Inlining(b.scope.depth, target, obstacle)
 	}
-	if target.Is(core.ForceInline | core.LambdaForm) {
-		return b.recursion(target) < maxDepth
+	return obstacle == ""
+}
+
+func (b *builder) obstacleToInlining(target *core.Method, args arguments) string {
+	switch body := code.BodyOf(target); {
+	case body == nil:
+		return "is native or has not run"
+	case target.Is(core.DontInline) || mustStayInterpreted(target) || len(args) != int(target.Args.Len) || body.Uncompilable:
+		return "must not be inlined"
+	case b.scope.frames+interp.FrameSize(body) > maxRebuiltFrames || b.scope.depth >= maxForcedDepth:
+		return "too deep"
+	case b.ValueCount() > forcedBudget:
+		return "the caller is too large"
+	case target.Is(core.ForceInline|core.LambdaForm) && b.recursion(target) < maxDepth:
+		return ""
+	case b.recursion(target) > maxRecursion:
+		return "recursive"
+	case body.Insns.Len > 8*hotSize:
+		return "too large"
+	default:
+		return b.weighInlining(target, body, args)
 	}
+}
+
+func (b *builder) weighInlining(target *core.Method, body *code.Body, args arguments) string {
 	frequency, size := b.Block.Frequency, int(body.Insns.Len)
-	if size > 8*hotSize || b.recursion(target) > maxRecursion {
-		return false
-	}
 	if size > trivialSize {
 		size = b.graphOf(target).size
 	}
 	switch {
-	case size <= trivialSize:
-		return frequency >= rareFrequency/10 || size <= 2
-	case b.ownDepth() >= maxDepth || frequency < rareFrequency || b.isThrowableConstructor(target):
-		return false
+	case size <= 2 || size <= trivialSize && frequency >= rareFrequency/10:
+		return ""
+	case frequency < rareFrequency || size > smallSize && frequency < hotFrequency || b.isThrowableConstructor(target):
+		return "too rare"
+	case b.ownDepth() >= maxDepth:
+		return "too deep"
+	case size > hotSize || size > smallSize && !b.Func.Thorough:
+		return "too large"
 	case body.CodeSize > largeCode && !hasFreshArgument(args):
-		return false
-	case size <= smallSize:
-		return b.ValueCount() < smallBudget
+		return "already compiled into large code"
+	case b.ValueCount() >= smallBudget || size > smallSize && b.ValueCount() >= hotBudget:
+		return "the caller is too large"
 	default:
-		return size <= hotSize && frequency >= hotFrequency && b.ValueCount() < hotBudget
+		return ""
 	}
 }
 
@@ -100,5 +122,21 @@ func (b *builder) inline(target *core.Method, args arguments) *ssa.Value {
 	copy(b.regs, args)
 	b.buildScope()
 	b.position = callee.caller
-	return b.join(callee.returns...)
+	result := b.join(callee.returns...)
+	if field := boxedField(target); field != nil && result != nil {
+		b.Remember(result, field, args[0]) // whether the box is new or comes from the cache
+	}
+	return result
+}
+
+// boxedField returns the field that a method such as Integer.valueOf(int) fills with its argument, or nil.
+func boxedField(m *core.Method) *core.Field {
+	class := m.Class.Get()
+	if !m.Is(core.Intrinsic) || !m.IsStatic() || m.Name.Get().String() != "valueOf" || class.Super.Get().Name.Get().String() != "java/lang/Number" {
+		return nil
+	}
+	if field := loader.FindField(class, "value"); field != nil && field.Kind == m.Args.All()[0] && field.Kind == field.Kind.Widened() {
+		return field
+	}
+	return nil
 }

@@ -1,8 +1,6 @@
 package front
 
 import (
-	"slices"
-
 	"github.com/weft-jvm/weft/core"
 	bc "github.com/weft-jvm/weft/core/bytecode"
 	"github.com/weft-jvm/weft/interp"
@@ -10,7 +8,6 @@ import (
 	"github.com/weft-jvm/weft/jit/layout"
 	"github.com/weft-jvm/weft/jit/ssa"
 	"github.com/weft-jvm/weft/jmm"
-	"github.com/weft-jvm/weft/monitor"
 )
 
 // translate appends the current instruction. It leaves no current block if control does not go on.
@@ -74,11 +71,7 @@ func (b *builder) translateOther(in *code.Insn) *ssa.Value {
 	case code.Switch:
 		b.branchByTable(in)
 	case bc.Monitorenter:
-		b.addWithState(b.NewValue(ssa.Lock, core.Void, b.nonNull(b.reg(in.B))))
-		b.locks = append(slices.Clip(b.locks), b.reg(in.B))
-		if b.machine.Monitors.Config().Detail >= monitor.Acquisitions {
-			b.keepLock(b.reg(in.B))
-		}
+		b.lock(b.nonNull(b.reg(in.B)))
 	case bc.Monitorexit, code.Unlock:
 		b.unlock(in)
 	case code.Caught:
@@ -137,36 +130,6 @@ func (b *builder) setPending(exception *ssa.Value) {
 }
 
 func argOffset(slot int) int64 { return layout.Args + 8*int64(slot) }
-
-// unlock releases the newest lock. Any other order of release is the interpreter's to judge.
-func (b *builder) unlock(in *code.Insn) {
-	newest := len(b.locks) - 1
-	if held := len(b.locks) - b.scope.firstLock; held == 0 || in.Op == code.Unlock && held != 1 {
-		refuse("unbalanced locks")
-	}
-	if in.Op == bc.Monitorexit && b.locks[newest] != b.reg(in.B) {
-		b.keepLock(b.locks[newest])
-		b.guard(ssa.Eq, b.Op(ssa.LockedObject, core.Reference), b.reg(in.B), ssa.Fault)
-	}
-	b.releaseNewest()
-}
-
-// keepLock stops a lock from being elided, where the graph no longer shows which unlock releases it.
-func (b *builder) keepLock(object *ssa.Value) {
-	if object != nil {
-		b.Op(ssa.KeepAlive, core.Void, object)
-	}
-}
-
-func (b *builder) releaseNewest() {
-	newest := len(b.locks) - 1
-	unlock := b.NewValue(ssa.Unlock, core.Void, arguments(b.locks[newest:]).values()...)
-	if b.machine.Monitors.Config().Detail >= monitor.Marks {
-		unlock.State = b.stateDuringCall() // only so that the observer finds the source line
-	}
-	b.Add(unlock)
-	b.locks = b.locks[:newest]
-}
 
 func (b *builder) leave(result *ssa.Value) {
 	switch s := b.scope; {

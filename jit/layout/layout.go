@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/weft-jvm/weft/core"
+	"github.com/weft-jvm/weft/monitor"
 )
 
 // In a thread's block.
@@ -15,6 +16,7 @@ const (
 	TLABEnd      = int64(unsafe.Offsetof(core.Block{}.TLABEnd))
 	LockTop      = int64(unsafe.Offsetof(core.Block{}.LockTop))
 	LockLimit    = int64(unsafe.Offsetof(core.Block{}.LockLimit))
+	LockCounters = int64(unsafe.Offsetof(core.Block{}.LockCounters))
 	ThreadID     = int64(unsafe.Offsetof(core.Block{}.ID))
 	OwnerBits    = int64(unsafe.Offsetof(core.Block{}.OwnerBits))
 	ThreadObject = int64(unsafe.Offsetof(core.Block{}.Object))
@@ -30,6 +32,15 @@ const (
 const (
 	LockedObject = int64(unsafe.Offsetof(core.LockRecord{}.Object))
 	Displaced    = int64(unsafe.Offsetof(core.LockRecord{}.Displaced))
+	LockedSite   = int64(unsafe.Offsetof(core.LockRecord{}.Site))
+)
+
+// In a counter of acquisitions.
+const (
+	CounterKey     = int64(unsafe.Offsetof(monitor.Counter{}.Key))
+	CounterIgnored = int64(unsafe.Offsetof(monitor.Counter{}.Ignored))
+	CounterSite    = int64(unsafe.Offsetof(monitor.Counter{}.Site))
+	CounterCounts  = int64(unsafe.Offsetof(monitor.Counter{}.Counts))
 )
 
 // In a class. An array of records is found at its offset, and its length at ArrayLen from there.

@@ -145,6 +145,8 @@ func (e *Emitter) Access(a Access, args ...*Value) *Value {
 		result = core.Void
 	case CompareAndSet:
 		result = core.Int
+	case ElementAddress:
+		result = core.Long
 	}
 	v := e.NewValue(a.Op, result, args...)
 	v.Access, v.Mode, v.Aux = a.Kind, a.Mode, a.Aux

@@ -35,7 +35,7 @@ type scalarReplacer struct {
 }
 
 func replaceScalars(f *Func) {
-	for range escapeRounds {
+	for round := 0; round < escapeRounds && f.RemoveObjects; round++ {
 		r := &scalarReplacer{Func: f, number: make([]int32, f.values)}
 		if r.findObjects(); len(r.objects) == 0 {
 			return
@@ -88,7 +88,7 @@ func (r *scalarReplacer) findObjects() {
 	for _, b := range r.Blocks {
 		b.Each(func(use *Value) {
 			for i, arg := range use.Args {
-				if status[arg.ID] != candidate || use.Op == Lock || use.Op == Unlock {
+				if status[arg.ID] != candidate || r.RemoveLocks && (use.Op == Lock || use.Op == Unlock) {
 					continue
 				}
 				if _, harmless := partOf(r.Func, use); i != 0 || !harmless {
@@ -203,6 +203,9 @@ func (r *scalarReplacer) absorb(v *Value) bool {
 	if i < 0 {
 		r.describe(v)
 		return false
+	}
+	if v.Op == Lock {
+		r.LocksRemoved++
 	}
 	if v.Op == Lock || v.Op == Unlock {
 		return true

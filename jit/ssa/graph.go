@@ -27,12 +27,28 @@ type Func struct {
 	// Blocks starts with the entry. After [Func.Analyze] it is in reverse postorder.
 	Blocks []*Block
 	// Loops lists inner loops before the loops around them.
-	Loops []*Loop
+	Loops   []*Loop
+	Kernels []*Kernel
+	Options
+	// LocksRemoved counts the acquisitions that have been elided, merged or found to be nested.
+	LocksRemoved int
 
 	values   ID
 	blockIDs int
 	spare    []Value
 	consts   map[constKey]*Value
+}
+
+// Options says what the passes may do.
+type Options struct {
+	// Thorough asks for the passes that only hot code repays.
+	Thorough bool
+	// Vectors says that the processor can run a [Kernel].
+	Vectors bool
+	// RemoveObjects lets an object that does not escape go, with its locks.
+	RemoveObjects bool
+	// RemoveLocks allows any lock to be removed.
+	RemoveLocks bool
 }
 
 // ID numbers a function's values.
@@ -46,8 +62,12 @@ type Value struct {
 	Access core.Kind
 	Mode   jmm.Mode
 	Cond   Cond
-	Aux    int64
-	Args   []*Value
+	// Fused, unless Invalid, is a Length or ClassOf that a test applies to its first operand.
+	Fused Op
+	// strided marks a counter that is not negative within its loop's body.
+	strided bool
+	Aux     int64
+	Args    []*Value
 	// State is where the interpreter would go on from here, if the operation can deoptimise or collect.
 	State *State
 	Block *Block

@@ -151,3 +151,8 @@ func (l *Loop) writes() *effects {
 
 // mayReuse reports whether a load may take the value of an earlier access instead of reading memory.
 func mayReuse(mode jmm.Mode) bool { return mode.Rules().Reusable }
+
+// Remember says what a final field of an object holds, where the graph does not show it.
+func (e *Emitter) Remember(object *Value, field *core.Field, value *Value) {
+	e.Block.memory.remember(cell{alias: alias(field.ID()), object: object, value: value, lasting: true})
+}

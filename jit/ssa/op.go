@@ -11,6 +11,9 @@ const (
 	Object // the object in root Aux; its operand is its length if it is an array
 	// Virtual is an allocation that has been removed. Only states mention it.
 	Virtual
+	// Nested stands among a state's locks for one that was not taken, because its operand is locked
+	// already at depth Aux.
+	Nested
 	Param // argument slot Aux
 	Phi
 
@@ -58,6 +61,9 @@ const (
 	CompareAndSet
 	GetAndAdd // (base, offset, value)
 	GetAndSet
+	// ElementAddress is (array, index) as a long, which must not outlive a safepoint. It may replace the
+	// array of an access with a constant index.
+	ElementAddress
 	LoadRecord  // like ClassWord, for a word that changes
 	LoadRoot    // the reference in the root whose offset is the operand
 	LoadThread  // the word at offset Aux of the thread block
@@ -72,13 +78,14 @@ const (
 	Poll
 	New      // (class id)
 	NewArray // (class id, length), with elements of kind Access
-	Lock     // (object)
+	Lock     // (object); Aux is the index of its monitor.Counter, if acquisitions are counted
 	Unlock   // releases the newest lock; until the last passes its operand, if known, is the object
 	LockedObject
 	SelectInterface // (class id): the id of what it selects for interface method Aux, or zero
 	Runtime         // the Service in Aux, on up to two operands
 	Call            // method Aux or, if that is zero, the method whose id is the last operand
 	Routine         // the Subroutine in Aux
+	Vector          // runs Func.Kernels[Aux]
 
 	// One of these ends each block.
 	Jump
@@ -109,8 +116,8 @@ var ops = [opCount]struct {
 }{
 	Invalid: {"invalid", 0},
 	Const:   {"const", pure | floating}, Object: {"object", pure | floating},
-	Virtual: {"virtual", floating},
-	Param:   {"param", removable}, Phi: {"phi", removable},
+	Virtual: {"virtual", floating}, Nested: {"nested", floating},
+	Param: {"param", removable}, Phi: {"phi", removable},
 
 	Add: {"add", pure | commutative}, Sub: {"sub", pure}, Mul: {"mul", pure | commutative},
 	Div: {"div", removable}, Rem: {"rem", removable}, Neg: {"neg", pure},
@@ -129,6 +136,7 @@ var ops = [opCount]struct {
 	LoadUnsafe: {"loadUnsafe", removable}, StoreUnsafe: {"storeUnsafe", clobbers},
 	Exchange: {"exchange", clobbers}, CompareAndSet: {"compareAndSet", clobbers},
 	GetAndAdd: {"getAndAdd", clobbers}, GetAndSet: {"getAndSet", clobbers},
+	ElementAddress: {"elementAddress", removable}, Vector: {"vector", clobbers | calls},
 	LoadRecord: {"loadRecord", removable}, LoadRoot: {"loadRoot", removable},
 	LoadThread: {"loadThread", removable}, StoreThread: {"storeThread", 0},
 	Fence: {"fence", 0}, KeepAlive: {"keepAlive", 0},

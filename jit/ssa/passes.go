@@ -12,23 +12,30 @@ import (
 type pass struct {
 	name string
 	run  func(*Func)
+	// thorough passes are left out of the quick effort.
+	thorough bool
 }
 
 // passes is the optimiser. The order matters where a comment says why.
 var passes = []pass{
-	{"remove phis", removeTrivialPhis},
-	{"thread jumps", threadJumps},
-	{"mark counters", markCounters},      // lets the next pass bound them
-	{"simplify", simplifyAll},            // knows what each loop writes, as the front end could not
-	{"remove dead code", removeDeadCode}, // a dead phi would make an object escape
-	{"replace scalars", replaceScalars},
-	{"hoist", hoistInvariants},
-	{"predicate", predicateRanges}, // needs array lengths hoisted
-	{"drop scaffolding", dropScaffolding},
-	{"drop leaf check", dropLeafCheck},
-	{"remove dead code", removeDeadCode},
-	{"convert branches", convertBranches}, // finds arms emptied by the pass before
-	{"order blocks", (*Func).Analyze},
+	{"remove phis", removeTrivialPhis, false},
+	{"thread jumps", threadJumps, false},
+	{"mark counters", markCounters, true},      // lets the next pass bound them
+	{"simplify", simplifyAll, true},            // knows what each loop writes, as the front end could not
+	{"remove dead code", removeDeadCode, true}, // a dead phi would make an object escape
+	{"replace scalars", replaceScalars, true},
+	{"coarsen locks", coarsenLocks, true},
+	{"hoist", hoistInvariants, true},
+	{"predicate", predicateRanges, true}, // needs array lengths hoisted
+	{"drop scaffolding", dropScaffolding, false},
+	{"drop leaf check", dropLeafCheck, false},
+	{"remove dead code", removeDeadCode, true},
+	{"convert branches", convertBranches, true}, // finds arms emptied by the pass before
+	{"stride loops", strideLoops, true},         // needs bodies with no checks and no branches
+	{"order blocks", (*Func).Analyze, false},
+	{"share addresses", shareAddresses, true},
+	{"fuse header loads", fuseHeaderLoads, false},
+	{"remove dead code", removeDeadCode, false},
 }
 
 // Optimize runs the passes on a graph as the front end leaves it. With check set it verifies the graph
@@ -36,6 +43,9 @@ var passes = []pass{
 func (f *Func) Optimize(check bool) error {
 	f.Analyze()
 	for _, p := range passes {
+		if p.thorough && !f.Thorough {
+			continue
+		}
 		p.run(f)
 		if !check {
 			continue
