@@ -119,7 +119,7 @@ func newMultiArray(e native.Env, class *core.Class, dimensions core.Handle) (arr
 	}
 	lengths := slices.Clone(heap.Elements[int32](e.Heap, dimensions.Ref()))
 	if len(lengths) == 0 || len(lengths) > classfile.MaxDimensions {
-		return core.Null, core.IllegalArgumentException.Errorf("Wrong number of dimensions")
+		return core.Null, core.IllegalArgumentException.New()
 	}
 	for range lengths {
 		if class, err = e.Loader.ArrayOf(e.Thread, class); err != nil {

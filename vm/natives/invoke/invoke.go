@@ -22,7 +22,7 @@ func Register(r *native.Registry, reflection *classes.Reflection) {
 	r.Class("java/lang/invoke/MethodHandle", func(c *native.Class) {
 		for _, name := range []string{"invoke", "invokeExact"} {
 			c.Raw(name, func(native.Env, []core.Slot) (core.Slot, error) {
-				return 0, core.UnsupportedOperationException.Errorf("cannot reflectively invoke MethodHandle")
+				return 0, core.UnsupportedOperationException.Errorf("MethodHandle.%s cannot be invoked reflectively", name)
 			})
 		}
 	})
