@@ -95,6 +95,9 @@ func (t *Thread) suspend(e event) {
 
 // await suspends the thread until an event or the deadline. It may return early.
 func (t *Thread) await(e event, deadline Deadline) error {
+	if t.registry.director != nil {
+		return t.awaitDirected(e, deadline)
+	}
 	if deadline == Never {
 		t.suspend(e | abandoned)
 	} else if now := Deadline(t.registry.clock.Nanos()); deadline > now {

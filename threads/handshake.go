@@ -58,6 +58,9 @@ func (t *Thread) enter() {
 		t.state.Store(running)
 		t.claim.Unlock()
 	}
+	if t.Watcher != nil {
+		t.Watcher.Running(int(t.token.number))
+	}
 }
 
 func (t *Thread) answerMail() {
@@ -93,7 +96,12 @@ func (t *Thread) Poll() error {
 }
 
 // Yield lets the threads that are waiting for a core run first.
-func (t *Thread) Yield() error { return t.reschedule(true) }
+func (t *Thread) Yield() error {
+	if d := t.registry.director; d != nil {
+		return d.Yield(t)
+	}
+	return t.reschedule(true)
+}
 
 func (t *Thread) reschedule(yield bool) error {
 	// Every asker arms the guard after it has recorded its request, so disarming first loses none.

@@ -36,7 +36,14 @@ type Registry struct {
 	stacks    stackPool
 	stackSize int
 	peer      Peer
+	director  Director
 	atEnd     []func(*Thread)
+	atBirth   func(*Thread)
+
+	onStop     []func(Stop)
+	newWatcher func(*Thread) Watcher
+
+	timesContention atomic.Bool
 
 	world   sync.Mutex // held by whoever stops the world
 	stopper atomic.Pointer[Thread]
@@ -51,6 +58,7 @@ type Registry struct {
 	started            int // and not yet ended
 	nonDaemons         int // among those
 	outside            int // among those: inside Blocking
+	census             Census
 	thinned            sync.Cond
 	abandoning, closed bool
 }
@@ -87,6 +95,9 @@ func (r *Registry) SetPeer(p Peer) { r.peer = p }
 // block or poll. AtEnd is called before a second thread starts.
 func (r *Registry) AtEnd(fn func(*Thread)) { r.atEnd = append(r.atEnd, fn) }
 
+// AtBirth sets a function that prepares each new thread. It is called before there is any.
+func (r *Registry) AtBirth(fn func(*Thread)) { r.atBirth = fn }
+
 // NewThread registers a thread that is claimable and has yet to start. A stackSize of zero means the
 // default. It fails with an OutOfMemoryError if there is no room for the stack.
 func (r *Registry) NewThread(stackSize int, daemon bool) (*Thread, error) {
@@ -99,6 +110,12 @@ func (r *Registry) NewThread(stackSize int, daemon bool) (*Thread, error) {
 			"unable to create native thread: possibly out of memory or process/resource limits reached")
 	}
 	t := &Thread{Block: s.newBlock(), registry: r, stack: s, daemon: daemon, wake: make(chan struct{}, 1)}
+	if r.atBirth != nil {
+		r.atBirth(t)
+	}
+	if r.newWatcher != nil {
+		t.Watcher = r.newWatcher(t)
+	}
 
 	r.lock.Lock()
 	defer r.lock.Unlock()
@@ -138,7 +155,9 @@ func (r *Registry) Snapshot() []*Thread {
 
 // Start runs body as t on another goroutine, then ends t. It does not write t's java.lang.Thread.
 func (r *Registry) Start(t *Thread, body func()) {
-	if r.begin(t, body) {
+	if r.director != nil {
+		r.director.Start(t, body)
+	} else if r.begin(t, body) {
 		r.launch(t)
 	}
 }
@@ -172,6 +191,8 @@ func (r *Registry) begin(t *Thread, body func()) bool {
 	t.started, t.body = true, body
 	t.status.Store(uint32(Runnable))
 	r.started++
+	r.census = Census{r.census.Started + 1, max(r.census.Peak, r.started)}
+	t.born = r.stamp()
 	if !t.daemon {
 		r.nonDaemons++
 	}

@@ -27,15 +27,17 @@ func (r *Registry) StopTheWorld(self *Thread, cause string, fn func(*World)) {
 	if holdsToken {
 		self.leave(claimable)
 		r.lock.Lock()
-		r.deactivate()
+		r.deactivate(self)
 		r.lock.Unlock()
 		defer self.enter()
 	}
 	r.world.Lock()
 	defer r.world.Unlock()
+	asked := r.stopTime()
 	r.halt(self)
 	r.stopper.Store(self)
 	defer r.reopen(self, holdsToken)
+	defer r.announceStop(cause, asked, r.stopTime())
 	fn(world)
 }
 
@@ -63,17 +65,18 @@ func (r *Registry) reopen(self *Thread, holdsToken bool) {
 	if self != nil && self.state.Load() != ended {
 		r.markRecent(self)
 	}
+	now := r.stamp()
 	if holdsToken {
-		r.active++
+		r.activate(self, now)
 	}
 	for _, t := range r.paused {
-		r.active++
+		r.activate(t, now)
 		r.markRecent(t)
 		r.resume(t)
 	}
 	r.paused = slices.Delete(r.paused, 0, len(r.paused))
 	for len(r.idle) > 0 && r.anyInLine() {
-		r.resume(r.grantNext(r.takeIdle()))
+		r.resume(r.grantNext(r.takeIdle(), now))
 	}
 	r.reopened.Broadcast()
 }

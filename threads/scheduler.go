@@ -26,7 +26,8 @@ const tickPeriod = time.Millisecond
 type token struct {
 	holder atomic.Pointer[Thread]
 	slice
-	_ [48]byte // a cache line each: spinning threads read holder
+	number int32
+	_      [48]byte // a cache line each: spinning threads read holder
 }
 
 // slice describes one holder's turn with a token.
@@ -56,6 +57,7 @@ type scheduler struct {
 	clock   Clock
 	slicer  Timer
 	slicing bool
+	meter
 
 	phase     phase
 	active    int       // holders of tokens, less those that have paused or wait to stop the world
@@ -67,9 +69,11 @@ type scheduler struct {
 
 func (s *scheduler) init(cores int, clock Clock) {
 	s.clock = clock
+	s.startMeter()
 	s.allPaused.L, s.reopened.L = &s.lock, &s.lock
 	s.tokens = make([]token, cores)
 	for i := range s.tokens {
+		s.tokens[i].number = int32(i)
 		s.idle = append(s.idle, &s.tokens[i])
 	}
 }
@@ -99,7 +103,7 @@ func (s *scheduler) anyInLine() bool { return s.woken.first != nil || s.busy.fir
 // admit gives t an idle token and returns true, or else puts it in line.
 func (s *scheduler) admit(t *Thread, urgent bool) bool {
 	if s.phase == open && len(s.idle) > 0 {
-		s.grant(s.takeIdle(), t, slice{})
+		s.grant(s.takeIdle(), t, slice{}, s.stamp())
 		return true
 	}
 	s.woken.push(t)
@@ -117,22 +121,22 @@ func (s *scheduler) takeIdle() *token {
 	return k
 }
 
-func (s *scheduler) grant(k *token, t *Thread, turn slice) {
+func (s *scheduler) grant(k *token, t *Thread, turn slice, now ticks) {
 	k.holder.Store(t)
 	k.slice, t.token = turn, k
-	s.active++
+	s.activate(t, now)
 	s.markRecent(t)
 }
 
 // grantNext gives k to the thread whose turn it is. Some thread is in line.
-func (s *scheduler) grantNext(k *token) *Thread {
+func (s *scheduler) grantNext(k *token, now ticks) *Thread {
 	line, turn := &s.woken, slice{}
 	if s.woken.first == nil || s.owedToBusy && s.busy.first != nil {
 		line, turn = &s.busy, slice{busy: true, protected: s.woken.first != nil}
 		s.owedToBusy = false
 	}
 	t := line.pop()
-	s.grant(k, t, turn)
+	s.grant(k, t, turn, now)
 	return t
 }
 
@@ -140,16 +144,23 @@ func (s *scheduler) grantNext(k *token) *Thread {
 func (s *scheduler) release(t *Thread) *Thread {
 	k := t.token
 	t.token = nil
-	s.deactivate()
+	s.deactivate(t)
 	if s.phase == open && s.anyInLine() {
-		return s.grantNext(k)
+		return s.grantNext(k, t.changed)
 	}
 	k.holder.Store(nil)
 	s.idle = append(s.idle, k)
 	return nil
 }
 
-func (s *scheduler) deactivate() {
+func (s *scheduler) activate(t *Thread, now ticks) {
+	t.changed, t.isActive = now, true
+	s.active++
+}
+
+func (s *scheduler) deactivate(t *Thread) {
+	s.charge(t, s.stamp())
+	t.isActive = false
 	if s.active--; s.active == 0 && s.phase == stopping {
 		s.allPaused.Signal()
 	}
@@ -236,7 +247,7 @@ func (r *Registry) makeWay(t *Thread, yield bool) {
 		r.startSlicer()
 	case r.phase == stopping:
 		r.paused = append(r.paused, t)
-		r.deactivate()
+		r.deactivate(t)
 	default:
 		t.token.expired = false
 		r.lock.Unlock()

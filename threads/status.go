@@ -48,7 +48,12 @@ func (t *Thread) Status() Status { return Status(t.status.Load()) }
 
 // SetStatus changes the status of a live thread, in its java.lang.Thread too. The caller is running.
 func (t *Thread) SetStatus(s Status) {
-	t.status.Store(uint32(s))
+	if old := Status(t.status.Swap(uint32(s))); old != s {
+		t.noteStatus(old, s)
+	}
+	if t.Watcher != nil {
+		t.Watcher.StatusSet(s)
+	}
 	if t.hasPeer() {
 		t.registry.peer.SetStatus(t, s)
 	}

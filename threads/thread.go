@@ -22,22 +22,28 @@ type Thread struct {
 	// HashState is the state of the thread's generator of identity hashes.
 	HashState uint64
 	// Awaited is the object whose monitor the thread is entering or waiting on. It is a root.
-	Awaited core.Ref
+	Awaited      core.Ref
+	awaitedClass core.ClassID
+	// Watcher is nil unless [Registry.Watch] was called.
+	Watcher Watcher
 
 	registry *Registry
 	stack    stack
 	daemon   bool
+	inWait   bool // a wake that only makes the thread wait again leaves waitBegan alone
 
 	status      atomic.Uint32
 	interrupted atomic.Bool // stands in for the Java field while there is no peer
+
+	blocks, waits int64
+	waitTimes     *waitTimes // nil until a wait is timed
 
 	handles    []*core.Ref
 	handlesTop HandleMark
 
 	state   atomic.Uint32
-	claim   sync.Mutex // held by a claimer; also guards mailbox and io
+	claim   sync.Mutex // held by a claimer; also guards mailbox
 	mailbox *message
-	io      Canceler
 
 	events atomic.Uint32
 	timer  Timer
@@ -55,6 +61,9 @@ type Thread struct {
 	recentAt     int32 // one more than the index in scheduler.recent, or zero
 	settled      bool
 	started      bool
+	isOutside    bool // inside Blocking
+	isActive     bool // it holds a token, and is not paused
+	account
 }
 
 // Registry returns the registry that made the thread.

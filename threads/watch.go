@@ -8,14 +8,14 @@ type Watcher interface {
 	// overlap. The caller is a running thread: the creator for the first, a notifier for a change from
 	// waiting to Blocked, and otherwise the thread itself. It must not block or poll.
 	StatusSet(Status)
+	// Running tells the thread's own goroutine which run token it now has, from zero to below
+	// [Registry.Cores]. Until it next polls or blocks no other thread has that one, so what is kept by
+	// core needs no lock.
+	Running(core int)
 }
 
 // Watch has each new thread get the Watcher that create returns. It is called before there is a thread.
 func (r *Registry) Watch(create func(*Thread) Watcher) { r.newWatcher = create }
-
-// Core numbers the run token of the running thread t, from zero to below [Registry.Cores]. Until t next
-// polls or blocks no other thread has that number, so what is kept by core needs no lock.
-func (t *Thread) Core() int { return int(t.token.number) }
 
 // Stop describes a stop of the world.
 type Stop struct {

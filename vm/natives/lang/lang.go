@@ -63,7 +63,7 @@ func Register(r *native.Registry, options *flags.Options, host Host, signals Sig
 	r.Class("java/lang/NullPointerException", rt.traces.bindNullPointer)
 	r.Class("java/lang/StackTraceElement", rt.traces.bindElement)
 	r.Class("java/lang/StackStreamFactory", func(c *native.Class) { c.Constant("checkStackWalkModes()Z", core.BoolSlot(true)) })
-	r.Class(stackWalkerBase, rt.traces.bindWalker)
+	r.Class(stackWalkerBase, bindWalker)
 	r.Class("java/security/AccessController", bindAccessController)
 	r.Class("java/lang/SecurityManager", bindSecurityManager)
 	r.Class("jdk/internal/misc/VM", bindLatestLoader)

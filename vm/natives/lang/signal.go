@@ -37,6 +37,8 @@ type signalTable struct {
 
 	lock         sync.Mutex
 	dispositions map[unix.Signal]Disposition
+	// hasOwnHandler is set once a signal is caught other than by the library's handlers for shutdown.
+	hasOwnHandler bool
 }
 
 func newSignalTable(rt *Runtime, process Signals) *signalTable {
@@ -66,6 +68,7 @@ func (s *signalTable) set(signal unix.Signal, d Disposition) Disposition {
 	s.lock.Lock()
 	defer s.lock.Unlock()
 	earlier, known := s.dispositions[signal]
+	isOwn := true
 	switch signal {
 	case unix.SIGKILL, unix.SIGSTOP, unix.SIGQUIT, unix.SIGSEGV, unix.SIGBUS, unix.SIGFPE, unix.SIGILL, unix.SIGURG, unix.SIGPROF:
 		return refused // the kernel's, weft's or Go's
@@ -76,22 +79,31 @@ func (s *signalTable) set(signal unix.Signal, d Disposition) Disposition {
 		if !known && s.process != nil && s.process.Ignored(signal) {
 			return Ignored // as under nohup; it stays so
 		}
+		isOwn = known
 	}
 	s.dispositions[signal] = d
+	s.hasOwnHandler = s.hasOwnHandler || isOwn && d == Caught
 	if s.process != nil {
 		s.process.Set(signal, d)
 	}
 	return earlier
 }
 
-// Deliver runs the program's handler of a signal, if it has one, or prints the threads for SIGQUIT. It
-// does not wait. Any goroutine may call it once the VM has booted.
+// HasOwnSignalHandler reports whether the program has installed a handler for any signal.
+func (rt *Runtime) HasOwnSignalHandler() bool {
+	rt.signals.lock.Lock()
+	defer rt.signals.lock.Unlock()
+	return rt.signals.hasOwnHandler
+}
+
+// Deliver runs the program's handler of a signal, if it has one. It does not wait. Any goroutine may
+// call it once the VM has booted.
 func (rt *Runtime) Deliver(signal unix.Signal) {
 	s := rt.signals
 	s.lock.Lock()
 	caught := s.dispositions[signal] == Caught
 	s.lock.Unlock()
-	if !caught && signal != unix.SIGQUIT {
+	if !caught {
 		return
 	}
 	t, err := rt.parts.Threads.NewThread(0, true)
@@ -102,10 +114,6 @@ func (rt *Runtime) Deliver(signal unix.Signal) {
 	rt.parts.Threads.Start(t, func() {
 		defer rt.Recover()
 		e := rt.threads.env(t)
-		if signal == unix.SIGQUIT {
-			rt.printThreads(e)
-			return
-		}
 		err := rt.threads.attach(e, rt.threads.systemGroup, "Signal Dispatcher")
 		if err == nil {
 			_, err = native.MethodOf("jdk/internal/misc/Signal", "dispatch", "(I)V").Call(e, native.Arg(int32(signal)))

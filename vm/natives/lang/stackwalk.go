@@ -40,7 +40,7 @@ type stackWalk struct {
 	frameInfoFields
 }
 
-func (tr *traces) bindWalker(c *native.Class) {
+func bindWalker(c *native.Class) {
 	var open sync.Map // of *stackWalk, by the anchor that Java was given
 	var lastAnchor atomic.Int64
 	info := newFrameInfoFields()
@@ -50,10 +50,8 @@ func (tr *traces) bindWalker(c *native.Class) {
 		if mode&fillLiveFrames != 0 {
 			return core.Handle{}, core.UnsupportedOperationException.Errorf("weft cannot show the locals and operands of a frame")
 		}
-		frames := tr.buffers.Get().(*[]frame)
-		defer tr.buffers.Put(frames)
-		*frames = appendWalkedFrames((*frames)[:0], e, mode)
-		walk := &stackWalk{mode, (*frames)[min(int(skip), len(*frames)):], info}
+		frames := walkedFrames(e, mode)
+		walk := &stackWalk{mode, frames[min(int(skip), len(frames)):], info}
 		end, err := walk.fill(e, buffer, start, batch)
 		if err != nil {
 			return core.Handle{}, err
@@ -72,7 +70,9 @@ func (tr *traces) bindWalker(c *native.Class) {
 	})
 }
 
-func appendWalkedFrames(frames []frame, e native.Env, mode walkMode) []frame {
+func walkedFrames(e native.Env, mode walkMode) []frame {
+	const usualDepth = 32
+	frames := make([]frame, 0, usualDepth)
 	showsHidden, inWalker := mode&(showHiddenFrames|getCallerClass) == showHiddenFrames, true
 	for a := range e.Machine.Stack(e.Thread) {
 		inWalker = inWalker && isWalkerClass(a.Method.Class.Get())

@@ -162,7 +162,7 @@ func (p *threadPeers) stackTraces(e native.Env, objects core.Handle) (core.Handl
 	return e.NewArrayOf(trace, e.Length(objects), func(i int) (core.Handle, error) {
 		var frames []frame
 		t := p.find(e, e.Element(objects, i))
-		if t == nil || !e.Threads.Handshake(e.Thread, t, func() { frames = p.traces.record(nil, e.Machine, t, nil) }) {
+		if t == nil || !e.Threads.Handshake(e.Thread, t, func() { frames = newRecorder(p.traces.maxDepth).record(e.Machine, t, nil) }) {
 			return core.Handle{}, nil
 		}
 		return p.traces.newElements(e, frames)

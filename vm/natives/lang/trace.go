@@ -42,7 +42,6 @@ func (f frame) bci() int { return int(f&bciMask) - 1 }
 type traces struct {
 	maxDepth      int
 	explainsNulls bool
-	buffers       sync.Pool // of *[]frame
 
 	backtrace *native.Field[core.Handle]
 	depth     *native.Field[int32]
@@ -61,7 +60,6 @@ func newTraces(options *flags.Options) *traces {
 	return &traces{
 		maxDepth:      cmp.Or(options.MaxStackTraceDepth, defaultTraceDepth),
 		explainsNulls: !options.NoNullPointerDetails,
-		buffers:       sync.Pool{New: func() any { return new([]frame) }},
 		backtrace:     native.FieldOf[core.Handle](throwableClass, "backtrace"),
 		depth:         native.FieldOf[int32](throwableClass, "depth"),
 		element: sync.OnceValue(func() *elementFields {
@@ -76,41 +74,61 @@ func newTraces(options *flags.Options) *traces {
 	}
 }
 
-// record appends the visible frames of a thread that is the caller, or is stopped. If thrown is not
-// nil, the frames on top that fill in and construct an instance of it are left out.
-func (tr *traces) record(frames []frame, machine *interp.Machine, t *threads.Thread, thrown *core.Class) []frame {
-	skipped, marks := "fillInStackTrace", frame(0)
-	for a := range machine.Stack(t) {
-		if thrown != nil {
-			name := a.Method.Name.Get().String()
-			if name == "<init>" {
-				skipped = name
-			}
-			if name == skipped && thrown.IsSubtypeOf(a.Method.Class.Get()) {
-				continue
-			}
-			thrown = nil
+// recorder gathers the visible frames of a stack. It is reused, and keeps its callback, because a
+// closure over local variables would cost each throwable five allocations in Go.
+type recorder struct {
+	frames   []frame
+	maxDepth int
+	visit    func(interp.Activation) bool
+
+	thrown  *core.Class // nil once past the frames that make the throwable
+	skipped string      // the name of those frames
+	marks   frame
+}
+
+func newRecorder(maxDepth int) *recorder {
+	r := &recorder{maxDepth: maxDepth}
+	r.visit = r.add
+	return r
+}
+
+// record reads the stack of a thread that is the caller, or is stopped. If thrown is not nil, the frames
+// on top that fill in and construct an instance of it are left out. The result lasts until the next call.
+func (r *recorder) record(machine *interp.Machine, t *threads.Thread, thrown *core.Class) []frame {
+	r.frames, r.thrown, r.skipped, r.marks = r.frames[:0], thrown, "fillInStackTrace", 0
+	machine.Stack(t)(r.visit)
+	return r.frames
+}
+
+func (r *recorder) add(a interp.Activation) (more bool) {
+	if r.thrown != nil {
+		name := a.Method.Name.Get().String()
+		if name == "<init>" {
+			r.skipped = "<init>"
 		}
-		if a.Method.Is(core.HiddenFrame) {
-			marks = underHidden
-			continue
+		if name == r.skipped && r.thrown.IsSubtypeOf(a.Method.Class.Get()) {
+			return true
 		}
-		if frames, marks = append(frames, frameOf(a)|marks), 0; len(frames) == tr.maxDepth {
-			break
-		}
+		r.thrown = nil
 	}
-	return frames
+	if a.Method.Is(core.HiddenFrame) {
+		r.marks = underHidden
+		return true
+	}
+	r.frames, r.marks = append(r.frames, frameOf(a)|r.marks), 0
+	return len(r.frames) < r.maxDepth
 }
 
 func (tr *traces) bindThrowable(c *native.Class) {
+	recorders := sync.Pool{New: func() any { return newRecorder(tr.maxDepth) }}
 	native.Func2(c, "fillInStackTrace", func(e native.Env, this core.Handle, _ int32) (core.Handle, error) {
-		buffer := tr.buffers.Get().(*[]frame)
-		defer tr.buffers.Put(buffer)
-		*buffer = tr.record((*buffer)[:0], e.Machine, e.Thread, e.ClassOf(this))
-		backtrace, err := e.NewPrimitiveArray(core.Long, len(*buffer))
+		r := recorders.Get().(*recorder)
+		defer recorders.Put(r)
+		frames := r.record(e.Machine, e.Thread, e.ClassOf(this))
+		backtrace, err := e.NewPrimitiveArray(core.Long, len(frames))
 		depth := 0
 		if err == nil {
-			depth = copy(framesIn(e, backtrace), *buffer)
+			depth = copy(framesIn(e, backtrace), frames)
 		} else if !core.IsJavaException(err) {
 			return this, err
 		} // With a full heap the throwable does without a trace, so that the program still sees it.
@@ -166,6 +184,15 @@ func (tr *traces) bindElement(c *native.Class) {
 		method := e.Loader.MemberTarget(info.member.Get(e, frameInfo).Ref())
 		return tr.describe(e, element, frameOf(interp.Activation{Method: method, BCI: int(info.bci.Get(e, frameInfo))}))
 	})
+}
+
+// NewStackTrace returns a StackTraceElement[].
+func (rt *Runtime) NewStackTrace(e native.Env, activations []interp.Activation) (core.Handle, error) {
+	frames := make([]frame, len(activations))
+	for i, a := range activations {
+		frames[i] = frameOf(a)
+	}
+	return rt.traces.newElements(e, frames)
 }
 
 func (tr *traces) newElements(e native.Env, frames []frame) (core.Handle, error) {

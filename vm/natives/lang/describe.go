@@ -7,30 +7,8 @@ import (
 
 	"github.com/weft-jvm/weft/core"
 	"github.com/weft-jvm/weft/loader"
-	"github.com/weft-jvm/weft/threads"
 	"github.com/weft-jvm/weft/vm/native"
 )
-
-// printThreads writes every thread's state and stack to standard output. It runs no Java code and
-// allocates no object, so it works in a program that is stuck.
-func (rt *Runtime) printThreads(e native.Env) {
-	var text bytes.Buffer
-	text.WriteString("Full thread dump weft:\n")
-	e.Threads.StopTheWorld(e.Thread, "thread dump", func(world *threads.World) {
-		for t := range world.All() {
-			if t.Object == core.Null {
-				continue
-			}
-			fmt.Fprintf(&text, "\n\"%s\"", threadName(e, objectOf(t)))
-			if t.IsDaemon() {
-				text.WriteString(" daemon")
-			}
-			fmt.Fprintf(&text, "\n   java.lang.Thread.State: %v\n", t.Status())
-			printFrames(&text, e.Arena.Memory, rt.traces.record(nil, e.Machine, t, nil))
-		}
-	})
-	_ = e.Blocking(func() { _, _ = text.WriteTo(e.Stdio[1]) })
-}
 
 func sourcePosition(method *core.Method, bci int) string {
 	switch file, line := loader.SourceFile(method.Class.Get()), lineOf(method, bci); {

@@ -1,0 +1,7 @@
+//go:build !amd64
+
+package threads
+
+const hasCycles = false
+
+func cycles() ticks { return 0 }
