@@ -1,7 +1,7 @@
 // Package classwriter writes class files for tests.
 //
 // They have version 49, which needs no stack maps and allows subroutines. The line number of each
-// instruction is its offset, so that a stack trace names the very instruction.
+// instruction is its offset plus one, so that a stack trace names the very instruction.
 package classwriter
 
 import (

@@ -243,7 +243,7 @@ func (c *Code) appendTo(file []byte) []byte {
 	}
 	lines := []uint16{0}
 	c.each(func(bci int, _ bc.Instruction) {
-		lines = append(lines, uint16(bci), uint16(bci))
+		lines = append(lines, uint16(bci), uint16(bci+1))
 		lines[0]++
 	})
 	code := u16(append(u16(nil, maxStack, uint16(c.locals), 0, uint16(len(c.bytes))), c.bytes...), uint16(len(c.catches)))

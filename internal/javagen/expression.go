@@ -146,10 +146,15 @@ var conversions = map[[2]typ]bc.Op{
 
 func (g *generator) conversion(to typ) {
 	from := g.anyNumber()
-	if g.expression(from); from != to {
-		g.Op(conversions[[2]typ{from, to}])
-	} else if to == intType {
+	g.expression(from)
+	if g.convert(from, to); from == intType && to == intType {
 		g.Op(among(&g.chooser, bc.I2b, bc.I2c, bc.I2s))
+	}
+}
+
+func (g *generator) convert(from, to typ) {
+	if from != to {
+		g.Op(conversions[[2]typ{from, to}])
 	}
 }
 

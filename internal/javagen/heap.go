@@ -29,35 +29,41 @@ func (g *generator) arraysOf(element typ) []typ {
 }
 
 func (g *generator) hasPlace(t typ) bool {
-	return g.has(statics) || g.has(objects) && len(g.fieldsOf(t)) > 0 || len(g.arraysOf(t)) > 0
+	return g.has(statics) || g.has(objects) && len(g.fieldsOf(t)) > 0 || len(g.arraysOf(t))+len(g.privatesHolding(t)) > 0
 }
 
 // anyPlace pushes the address of a place that holds a computed type.
 func (g *generator) anyPlace(t typ) (p place) {
-	access := func(f field, class string, slots int, get bc.Op) {
-		p = place{f.typ, slots, func() { g.Use(get, f.in(class)) }, func() { g.Use(get+1, f.in(class)) }}
-	}
-	containers := g.arraysOf(t)
+	containers, privates := g.arraysOf(t), g.privatesHolding(t)
 	g.oneOf(
 		option{g.with(statics, 2), func() {
 			if t.isArray() {
-				access(field{arrayNames[t], t}, "World", 0, bc.Getstatic)
+				p = g.fieldPlace(field{arrayNames[t], t}, "World", bc.Getstatic)
 			} else {
-				access(g.anyField(t), "World", 0, bc.Getstatic)
+				p = g.fieldPlace(g.anyField(t), "World", bc.Getstatic)
 			}
 		}},
 		option{when(len(g.fieldsOf(t)) > 0, g.with(objects, 4)), func() {
 			g.expression(baseType)
-			access(g.anyField(t), "Cell", 1, bc.Getfield)
+			p = g.fieldPlace(g.anyField(t), "Cell", bc.Getfield)
 		}},
 		option{when(len(containers) > 0, 5+when(len(g.indexes) > 0, 10)), func() { p = g.element(among(&g.chooser, containers...)) }},
+		option{when(len(privates) > 0, 25), func() { p = g.privatePlace(among(&g.chooser, privates...), t) }},
 	)
 	return p
+}
+
+func (g *generator) fieldPlace(f field, class string, get bc.Op) place {
+	return place{f.typ, when(get == bc.Getfield, 1), func() { g.Use(get, f.in(class)) }, func() { g.Use(get+1, f.in(class)) }}
 }
 
 func (g *generator) element(array typ) place {
 	g.expression(array)
 	g.index()
+	return g.elementPlace(array)
+}
+
+func (g *generator) elementPlace(array typ) place {
 	emit := func(op bc.Op) func() { return func() { g.Op(classwriter.For(array[1:].kind(), op)) } }
 	return place{array[1:], 2, emit(bc.Iaload), emit(bc.Iastore)}
 }

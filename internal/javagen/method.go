@@ -51,9 +51,10 @@ type method struct {
 	// variables may be assigned at will. Constants, such as counters, may only be read.
 	variables, constants []variable
 	// indexes are the counters that are known to lie within the bounds of every array.
-	indexes []variable
-	regions []*region
-	exits   []exit
+	indexes  []variable
+	privates []variable
+	regions  []*region
+	exits    []exit
 	// inFinally is set where control may not leave by a jump or a return.
 	inFinally bool
 	// earlier has the draws of each expression so far, by type.

@@ -64,6 +64,7 @@ type feature uint
 const (
 	library feature = 1 << iota
 	arrays
+	kernels
 	objects
 	allocation
 	statics

@@ -28,7 +28,7 @@ func (g *generator) statement() {
 	g.oneOf(
 		option{12, func() { g.expression(t); g.consume(t) }},
 		option{when(len(g.variables) > 0, 8), g.accumulate},
-		option{when(g.hasPlace(t), 12), func() { g.update(g.anyPlace(t), false) }},
+		option{when(g.hasPlace(t), 12+8*len(g.privates)), func() { g.update(g.anyPlace(t), false) }},
 		option{when(len(g.indexes) > 0, g.with(arrays, 8)), func() { g.update(g.element(g.anyArray()), false) }},
 		option{when(len(routines) > 0, 12), func() { g.perform(among(&g.chooser, routines...)) }},
 		option{when(slices.ContainsFunc(routines, func(r *routine) bool { return r.virtual }), 4), g.introduceLate},
@@ -36,10 +36,13 @@ func (g *generator) statement() {
 		option{when(nests, 4), func() { g.provided(g.block) }},
 		option{when(nests, 3), func() { g.either(g.block, g.block) }},
 		option{when(nests && g.affords(4*passCost), 12), g.loop},
+		option{when(nests && g.affords(kernelCost), g.with(kernels, 8)), g.kernel},
+		option{when(nests, g.with(allocation, 6)), g.withPrivate},
+		option{when(len(g.privates) > 0, 3), g.publish},
 		option{when(nests, g.with(switches, 3)), g.choice},
 		option{when(nests, g.with(handlers, 4)), g.tryCatch},
 		option{when(nests && !g.inFinally, g.with(handlers, 2)), g.tryFinally},
-		option{when(nests, g.with(locks, 3)), g.synchronized},
+		option{when(nests, g.with(locks, 3+3*len(g.privates))), g.synchronized},
 		option{when(len(g.exits) > 0, g.with(jumps, 4)), func() { g.provided(g.jumpOut) }},
 		option{when(!g.inFinally && g.nesting > 0, g.with(jumps, 1)), func() { g.provided(g.leave) }},
 		option{when(g.isGuarded(), 5) + when(g.risk > 1 && g.nesting > 0, 1), func() { g.provided(g.throw) }},
@@ -288,12 +291,20 @@ func (g *generator) tryFinally() {
 	g.Local(bc.Ret, returnAddress.slot)
 }
 
+// synchronized sometimes takes its lock twice in a row, which invites a compiler to keep it.
 func (g *generator) synchronized() {
 	g.spend(3)
-	g.expression(among(&g.chooser, baseType, baseType, baseType, g.anyArray()))
-	g.Op(bc.Dup)
-	lock, done := g.keep(objectType), g.NewLabel()
-	g.Op(bc.Monitorenter)
-	g.finally(func() { g.load(lock); g.Op(bc.Monitorexit) }, done)
-	g.Bind(done)
+	if len(g.privates) > 0 && g.percent(70) {
+		g.load(among(&g.chooser, g.privates...))
+	} else {
+		g.expression(among(&g.chooser, baseType, baseType, baseType, g.anyArray()))
+	}
+	lock := g.keep(objectType)
+	for range among(&g.chooser, 1, 1, 2) {
+		done := g.NewLabel()
+		g.load(lock)
+		g.Op(bc.Monitorenter)
+		g.finally(func() { g.load(lock); g.Op(bc.Monitorexit) }, done)
+		g.Bind(done)
+	}
 }

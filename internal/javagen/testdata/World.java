@@ -42,6 +42,9 @@ public class World {
     public static Object[] objects;
     public static int[][] rows;
 
+    /** Two for each of newarray's types, made when they are first needed. */
+    private static Object[] longArrays;
+
     static long log;
     /** How many more exceptions are logged with their message and stack trace, which takes long. */
     static int detailsLeft;
@@ -50,6 +53,7 @@ public class World {
     static int clock;
 
     static void reset(Program program) {
+        longArrays = new Object[24];
         z = false;
         b = vb = -3;
         c = 'c';
@@ -90,6 +94,18 @@ public class World {
         }
         objects = OBJECTS.clone();
         rows = ROWS.clone();
+    }
+
+    public static Object longArray(int type, int which) {
+        if (longArrays[2 * type + which] == null) {
+            Object pattern = new Object[] {BOOLEANS, CHARS, FLOATS, DOUBLES, BYTES, SHORTS, INTS, LONGS}[type - 4];
+            Object array = java.lang.reflect.Array.newInstance(pattern.getClass().getComponentType(), 230);
+            for (int n = 0; n < 10; n++) {
+                System.arraycopy(pattern, which, array, 23 * n, 23);
+            }
+            longArrays[2 * type + which] = array;
+        }
+        return longArrays[2 * type + which];
     }
 
     public static void note(int n) {
@@ -166,6 +182,9 @@ public class World {
             booleans, bytes, chars, shorts, ints, longs, floats, doubles, cells, objects, rows
         }) {
             inspect(o, 1);
+        }
+        for (Object array : longArrays) {
+            inspect(array, 0);
         }
     }
 
