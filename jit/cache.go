@@ -24,7 +24,8 @@ type extent struct{ start, size int }
 type space struct {
 	// free is in order of position, and no two of its extents touch.
 	free []extent
-	used int
+	// peak is the highest value of used.
+	used, peak int
 	// retired is how much of used is waiting for a sweep.
 	retired int
 }
@@ -38,6 +39,7 @@ func (s *space) take(size int) (start int, found bool) {
 		return 0, false
 	}
 	start, s.used = s.free[i].start, s.used+size
+	s.peak = max(s.peak, s.used)
 	if s.free[i] = (extent{start + size, s.free[i].size - size}); s.free[i].size == 0 {
 		s.free = slices.Delete(s.free, i, i+1)
 	}

@@ -105,7 +105,8 @@ type Stats struct {
 	Compiled, Refused, Faulted, Invalidated, Freed int
 	// LocksRemoved counts the places in compiled code at which a lock is not taken.
 	LocksRemoved int
-	CodeBytes    int
+	// The code cache holds CodeBytes, has held CodePeak, and has room for CodeLimit.
+	CodeBytes, CodePeak, CodeLimit int
 	// Time is the sum over all compilations, failed ones too.
 	Time                     time.Duration
 	LastCompiled, LastFailed Compilation
@@ -183,7 +184,8 @@ func (c *Compiler) Stats() Stats {
 	c.lock.Lock()
 	defer c.lock.Unlock()
 	stats := c.stats
-	stats.CodeBytes = c.space.used
+	stats.CodeBytes, stats.CodePeak = c.space.used, max(c.space.peak, c.space.used)
+	stats.CodeLimit = cmp.Or(c.config.CacheSize, core.CodeSize)
 	return stats
 }
 

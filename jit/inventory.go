@@ -37,6 +37,13 @@ func (c *Compiler) Installed() (all []Compilation) {
 	return all
 }
 
+// ResetCodePeak lowers [Stats.CodePeak] to what the cache holds now.
+func (c *Compiler) ResetCodePeak() {
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	c.space.peak = c.space.used
+}
+
 // Queued lists what waits for a worker.
 func (c *Compiler) Queued() (all []Compilation) {
 	c.lock.Lock()

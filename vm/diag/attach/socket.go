@@ -43,7 +43,7 @@ func (a Address) RemoveStale() {
 }
 
 // listen makes the socket under a name that nobody can guess, and gives it its own once it is ready.
-// Package net would link weft against libc.
+// Package net cannot set its mode first.
 func (a Address) listen() (socket *os.File, identity os.FileInfo, err error) {
 	fd, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0)
 	if err != nil {

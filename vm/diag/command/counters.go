@@ -153,11 +153,15 @@ func (c *Counters) sampleClasses() {
 	}
 }
 
-func (c *Counters) sampleCompiler() {
-	var s jit.Stats
-	if compiler := c.service.Compiler; compiler != nil {
-		s = compiler.Stats()
+func (s *Service) compilerStats() jit.Stats {
+	if s.Compiler == nil {
+		return jit.Stats{}
 	}
+	return s.Compiler.Stats()
+}
+
+func (c *Counters) sampleCompiler() {
+	s := c.service.compilerStats()
 	c.count("sun.ci.totalCompiles", s.Compiled)
 	c.count("sun.ci.totalBailouts", s.Refused+s.Faulted)
 	c.count("sun.ci.totalInvalidates", s.Invalidated)

@@ -14,8 +14,8 @@ const (
 	impls   = "sun/management/"
 	factory = impls + "ManagementFactoryHelper"
 
-	youngCollector, fullCollector = "Copy", "MarkCompact"
-	// The pools outside the heap only grow, and nothing manages them.
+	youngCollector, fullCollector = "Copy", "MarkSweepCompact" // those of HotSpot's serial collector, which monitoring tools know
+	// No collector manages the pools outside the heap.
 	metaspacePool, codePool = "Metaspace", "CodeCache"
 )
 
@@ -56,6 +56,9 @@ func (s *Service) registerMemory(r *native.Registry) {
 		})
 	})
 	r.Class(impls+"VMManagementImpl", func(c *native.Class) {
+		native.Func1(c, "getTotalCompileTime", func(native.Env, core.Handle) (int64, error) {
+			return s.compilerStats().Time.Milliseconds(), nil
+		})
 		native.Func1(c, "getVerboseGC", func(e native.Env, _ core.Handle) (bool, error) { return e.Flags.Current().PrintGC, nil })
 		native.Func1(c, "getVerboseClass", func(e native.Env, _ core.Handle) (bool, error) { return e.Flags.Current().PrintClasses, nil })
 	})
@@ -88,17 +91,18 @@ func (s *Service) bindMemory(c *native.Class) {
 			stats := e.Heap.Stats()
 			return newUsage(e, e.Heap.Config().InitialSize, heap.Usage{Used: stats.Used, Capacity: stats.Committed, Max: stats.Max})
 		}
-		meta, code := s.metaspace(), s.codeCache()
+		meta, code := s.metaspace(), s.codeCache().Now
 		return newUsage(e, undefinedSize, heap.Usage{Used: meta.Used + code.Used, Capacity: meta.Capacity + code.Capacity, Max: meta.Max + code.Max})
 	})
 }
 
-func (s *Service) codeCache() heap.Usage {
-	if s.Compiler == nil {
-		return heap.Usage{}
+func (s *Service) codeCache() heap.PoolStats {
+	code := s.compilerStats()
+	touched := core.AlignUp(code.CodePeak, core.PageSize)
+	usage := func(used int) heap.Usage {
+		return heap.Usage{Used: used, Capacity: min(touched, code.CodeLimit), Max: code.CodeLimit}
 	}
-	used := s.Compiler.Stats().CodeBytes
-	return heap.Usage{Used: used, Capacity: core.AlignUp(used, core.PageSize), Max: core.CodeSize}
+	return heap.PoolStats{Now: usage(code.CodeBytes), Peak: usage(code.CodePeak)}
 }
 
 func newBeans(e native.Env, kind string, names []string, create func(int, native.Argument) (core.Handle, error)) (core.Handle, error) {
@@ -146,7 +150,10 @@ func (s *Service) bindPool(c *native.Class) {
 		if isHeapPool(index) {
 			return e.Heap.PoolStats(heap.Pool(index))
 		}
-		now := map[string]func() heap.Usage{metaspacePool: s.metaspace, codePool: s.codeCache}[poolNames[index]]()
+		if poolNames[index] == codePool {
+			return s.codeCache()
+		}
+		now := s.metaspace() // which only grows
 		return heap.PoolStats{Now: now, Peak: now}
 	}
 	native.Func1(c, "getUsage0", func(e native.Env, this core.Handle) (core.Handle, error) {
@@ -164,6 +171,8 @@ func (s *Service) bindPool(c *native.Class) {
 	native.Proc1(c, "resetPeakUsage0", func(e native.Env, this core.Handle) error {
 		if index := indexOf(e, this); isHeapPool(index) {
 			e.Heap.ResetPeak(heap.Pool(index))
+		} else if poolNames[index] == codePool {
+			s.Compiler.ResetCodePeak()
 		}
 		return nil
 	})

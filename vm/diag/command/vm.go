@@ -103,8 +103,8 @@ func (c *call) printCodeCache() error {
 		return nil
 	}
 	s, start := c.Compiler.Stats(), c.Arena.Addr(core.CodeStart)
-	c.printf("CodeCache: size=%dKb used=%dKb max_used=%[2]dKb free=%dKb\n bounds [0x%016x, 0x%016x, 0x%016x]\n",
-		core.CodeSize>>10, s.CodeBytes>>10, (core.CodeSize-s.CodeBytes)>>10, start, start+core.Addr(s.CodeBytes), start+core.CodeSize)
+	c.printf("CodeCache: size=%dKb used=%dKb max_used=%dKb free=%dKb\n bounds [0x%016x, 0x%016x]\n",
+		s.CodeLimit>>10, s.CodeBytes>>10, s.CodePeak>>10, (s.CodeLimit-s.CodeBytes)>>10, start, start+core.Addr(s.CodeLimit))
 	c.printf(" compiled=%d invalidated=%d refused=%d faulted=%d\n compilation: enabled\n", s.Compiled, s.Invalidated, s.Refused, s.Faulted)
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/weft-jvm/weft/core"
+	"github.com/weft-jvm/weft/core/flags"
 	"github.com/weft-jvm/weft/loader/jdk"
 	"github.com/weft-jvm/weft/vm/native"
 )
@@ -46,6 +47,9 @@ func (rt *Runtime) vmProperties(e native.Env) []string {
 		"java.vm.info", rt.options.Execution.String(),
 		"jdk.debug", "release",
 		"sun.java.launcher", "SUN_STANDARD",
+	}
+	if rt.options.Execution != flags.Interpreted {
+		properties = append(properties, "sun.management.compiler", "weft compiler")
 	}
 	for _, p := range rt.options.Properties {
 		properties = append(properties, p.Name, p.Value)

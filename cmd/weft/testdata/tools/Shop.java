@@ -1,5 +1,7 @@
 import com.sun.management.HotSpotDiagnosticMXBean;
+import com.sun.management.UnixOperatingSystemMXBean;
 import java.io.BufferedReader;
+import java.io.FileInputStream;
 import java.io.InputStreamReader;
 import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
@@ -57,6 +59,14 @@ public class Shop {
                     if (pool.getUsage().getUsed() > pool.getPeakUsage().getUsed()) facts.add(pool.getName() + " is above its peak");
                 }
                 return facts;
+            }
+            case "system" -> {
+                var os = (UnixOperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
+                long before = os.getOpenFileDescriptorCount();
+                try (var file = new FileInputStream("/dev/null")) {
+                    long opened = os.getOpenFileDescriptorCount() - before;
+                    return List.of(os.getProcessCpuTime() > 0, os.getFreeMemorySize() <= os.getTotalMemorySize(), os.getCpuLoad() <= 1, opened);
+                }
             }
             case "command" -> {
                 return ManagementFactory.getPlatformMBeanServer().invoke(new ObjectName("com.sun.management:type=DiagnosticCommand"),
