@@ -143,7 +143,7 @@ func (g *generator) reference(t typ) {
 		g.oneOf(
 			option{1, func() { g.constant(t) }},
 			option{g.with(objects, 2), func() { g.cast(t) }},
-			option{when(t == baseType, g.with(allocation, 10)), func() { g.newObject(g.anyClass()) }},
+			option{when(t == baseType, g.with(allocation, 10)), g.newObject},
 			option{when(t.isArray(), g.with(allocation, 6)), func() { g.newArray(t) }},
 		)
 	}
@@ -170,8 +170,9 @@ func (g *generator) cast(t typ) {
 	g.Bind(done)
 }
 
-func (g *generator) newObject(class string) {
+func (g *generator) newObject() {
 	g.spend(5)
+	class := g.anyClass()
 	g.Type(bc.New, class)
 	g.Op(bc.Dup)
 	g.expression(intType)

@@ -31,7 +31,7 @@ type kernel struct {
 
 func (g *generator) kernel() {
 	g.spend(kernelCost)
-	element := among(&g.chooser, slices.Concat(g.numbers, narrowTypes)...)
+	element := among(&g.chooser, slices.Concat(narrowTypes, []typ{intType, intType, intType, longType, floatType, doubleType, doubleType})...)
 	t, k, constants := element.computed(), &kernel{generator: g}, g.constants
 	for i := range g.between(1, 3) {
 		if i > 0 && !t.kind().IsFloating() && g.percent(25) {
@@ -52,10 +52,10 @@ func (g *generator) kernel() {
 	limit := g.keep(intType)
 	g.Int(among(&g.chooser, 0, 0, 1, 5))
 	var control loopControl
-	k.counter, control = g.counter(intType, among(&g.chooser, 1, 1, 1, 1, 2, 3), among(&g.chooser, less, less, lessOrEqual), func() { g.load(limit) })
+	k.counter, control = g.counter(intType, among(&g.chooser, 1, 1, 1, 1, 1, 1, 2, 3), among(&g.chooser, less, less, lessOrEqual), func() { g.load(limit) })
 
 	top, done := g.Here(), g.NewLabel()
-	if control.test(done); t == intType && g.percent(15) {
+	if control.test(done); t == intType && g.percent(10) {
 		k.term(t, 1)
 		k.term(t, 0)
 		g.Jump(bc.IfIcmpeq, done)
@@ -133,7 +133,7 @@ func (k *kernel) term(t typ, depth int) {
 			k.Op(classwriter.For(t.kind(), among(&k.chooser, bc.Ishl, bc.Ishr, bc.Iushr)))
 		}},
 		option{when(depth > 0 && t == intType, 3), func() { k.term(t, depth-1); k.Op(among(&k.chooser, bc.I2b, bc.I2c, bc.I2s)) }},
-		option{when(depth > 0 && t == doubleType, 3), func() { k.term(t, depth-1); k.static("Math.sqrt(D)D") }},
+		option{when(depth > 0 && t == doubleType, 8), func() { k.term(t, depth-1); k.static("Math.sqrt(D)D") }},
 	)
 }
 
@@ -145,6 +145,6 @@ func (k *kernel) combine(t typ) {
 		option{6, emit(bc.Iadd, bc.Iadd, bc.Isub, bc.Imul)},
 		option{when(t.kind().IsFloating(), 2), emit(bc.Idiv)},
 		option{when(!t.kind().IsFloating(), 4), emit(bc.Iand, bc.Ior, bc.Ixor)},
-		option{when(t.kind() == core.Int, 2), func() { k.static(among(&k.chooser, "Math.min(II)I", "Math.max(II)I")) }},
+		option{when(t.kind() == core.Int, 4), func() { k.static(among(&k.chooser, "Math.min(II)I", "Math.max(II)I")) }},
 	)
 }

@@ -163,22 +163,37 @@ func (g *generator) arrayLoop() loopControl {
 	return g.span(among(&g.chooser, 0, 0, 1), func() { g.load(array); g.Op(bc.Arraylength) }, longestArray, true)
 }
 
-// wildLoop has a counter that may start anywhere, overflow and never meet its limit.
+// wildLoop has a counter that may start anywhere, overflow and never meet its limit. It logs the counter's
+// sign, which a compiler may believe that it knows.
 func (g *generator) wildLoop() loopControl {
-	t := among(&g.chooser, intType, intType, longType)
-	edge := among(&g.chooser, 0, math.MaxInt32, math.MinInt32)
-	bound := func() {
-		if g.percent(40) {
+	t, direction := among(&g.chooser, intType, intType, intType, longType), among(&g.chooser, 1, 1, -1)
+	edge, relation := math.MaxInt32, among(&g.chooser, less, less, lessOrEqual, notEqual, greater)
+	if direction < 0 {
+		edge, relation = math.MinInt32, among(&g.chooser, greater, greater, greaterOrEqual, notEqual, less)
+	}
+	edge = among(&g.chooser, edge, edge, 0)
+	bound := func(distance int) {
+		if g.percent(25) {
 			g.expression(t)
 		} else {
-			g.integer(t, edge+g.between(-12, 12))
+			g.integer(t, edge-direction*g.below(distance))
 		}
 	}
-	bound()
+	bound(2)
 	limit := g.keep(t)
-	bound()
-	_, control := g.counter(t, among(&g.chooser, 1, -1, 2, -3, 7, 30000), among(&g.chooser, less, lessOrEqual, greater, greaterOrEqual, notEqual),
-		func() { g.load(limit) })
+	bound(8)
+	v, control := g.counter(t, direction*among(&g.chooser, 1, 2, 3, 7, 30000), relation, func() { g.load(limit) })
+	advance := control.advance
+	control.advance = func() {
+		negative := g.NewLabel()
+		g.load(v)
+		g.convert(t, intType)
+		g.Jump(bc.Iflt, negative)
+		g.load(v)
+		g.note(t)
+		g.Bind(negative)
+		advance()
+	}
 	return control
 }
 

@@ -107,10 +107,12 @@ func (g *generator) define(r *routine, class *classwriter.Class, access core.Acc
 		room: room, passes: 1, earlier: map[typ][][]uint64{},
 	}
 	g.declareParameters(access)
-	if room > 10 {
+	if room > 10 && !g.onlyKernels {
 		g.declareVariables()
 	}
-	if room > 5 {
+	if g.onlyKernels {
+		g.several(1, 5, g.kernel)
+	} else if room > 5 {
 		g.several(1, 1+room/8, g.statement)
 	}
 	for _, other := range g.routines {
@@ -229,23 +231,25 @@ func (g *generator) callable(result typ) []*routine {
 }
 
 func (g *generator) call(r *routine) {
-	g.spend(r.cost)
-	r.called = true
-	switch {
-	case r.virtual:
+	if r.virtual {
 		g.expression(baseType)
-		if g.arguments(r.parameters); g.percent(40) {
-			g.Use(bc.Invokeinterface, r.in("Shape"))
-		} else {
-			g.Use(bc.Invokevirtual, r.in("Base"))
-		}
-	case r.recursive:
+	}
+	g.callOn(r)
+}
+
+// callOn calls a routine whose receiver, if it has one, is on the stack.
+func (g *generator) callOn(r *routine) {
+	g.spend(r.cost)
+	if r.called = true; r.recursive {
 		g.masked(deepestRecursion)
-		g.arguments(r.parameters[1:])
+	}
+	switch g.arguments(r.parameters[when(r.recursive, 1):]); {
+	case !r.virtual:
 		g.Use(bc.Invokestatic, r.in("Main"))
+	case g.percent(40):
+		g.Use(bc.Invokeinterface, r.in("Shape"))
 	default:
-		g.arguments(r.parameters)
-		g.Use(bc.Invokestatic, r.in("Main"))
+		g.Use(bc.Invokevirtual, r.in("Base"))
 	}
 }
 

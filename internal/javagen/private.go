@@ -19,7 +19,7 @@ func (g *generator) withPrivate() {
 		g.Int(privateArrayLength)
 		g.NewArray(string(t), 1)
 	} else {
-		g.newObject(g.anyClass())
+		g.newObject()
 	}
 	v := g.keep(t)
 	g.privates = append(slices.Clip(outer), v)

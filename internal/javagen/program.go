@@ -84,6 +84,8 @@ type generator struct {
 	features feature
 	// numbers and arrayTypes are the types that the program mostly uses.
 	numbers, arrayTypes []typ
+	// onlyKernels is set in a program that consists of little else.
+	onlyKernels bool
 	// risk is the percentage of operations that are left free to throw.
 	risk int
 
@@ -103,7 +105,7 @@ func Programs() *rapid.Generator[*Program] {
 		g := &generator{chooser: chooser{t: t, salt: draws.Draw(t, "salt")}}
 		g.chooseStyle()
 		g.declareClasses()
-		if g.percent(80) {
+		if g.onlyKernels = g.percent(20); !g.onlyKernels && g.percent(85) {
 			g.several(1, 8, g.defineRoutine)
 		}
 		run := routine{name: entryName, parameters: []typ{intType, intType, longType, floatType, doubleType}, result: longType}
@@ -181,24 +183,32 @@ func (g *generator) declareClasses() {
 	c.Op(bc.Aload0)
 	c.Use(bc.Invokespecial, constructor("Program", "()V"))
 	c.Op(bc.Return)
-	g.defineMake(g.between(1, len(hierarchy)-1))
+	g.defineMake(among(&g.chooser, 1, 1, 2, 3))
 }
 
 // defineMake decides how many classes the calls on the world's objects see.
 func (g *generator) defineMake(variety int) {
 	c := g.main.Method(core.AccPublic, "make", "(I)LCell;")
+	result := func(class string) {
+		c.Type(bc.New, class)
+		c.Op(bc.Dup, bc.Iload1)
+		c.Use(bc.Invokespecial, constructor(class, "(I)V"))
+		c.Op(bc.Areturn)
+	}
 	for i, h := range hierarchy[:variety] {
 		next := c.NewLabel()
 		c.Op(bc.Iload1)
-		c.Int(variety)
+		c.Int(variety + 1)
 		c.Op(bc.Irem)
 		c.Int(i)
 		c.Jump(bc.IfIcmpne, next)
-		c.Type(bc.New, h.name)
-		c.Op(bc.Dup, bc.Iload1)
-		c.Use(bc.Invokespecial, constructor(h.name, "(I)V"))
-		c.Op(bc.Areturn)
+		result(h.name)
 		c.Bind(next)
 	}
-	c.Op(bc.AconstNull, bc.Areturn)
+	late := c.NewLabel()
+	c.Op(bc.Iload1)
+	c.Jump(bc.Iflt, late)
+	result("Base")
+	c.Bind(late)
+	result("Late")
 }

@@ -24,6 +24,7 @@ func (g *generator) statement() {
 	if g.room--; g.room < -10 {
 		return
 	}
+	virtuals := slices.DeleteFunc(slices.Clone(routines), func(r *routine) bool { return !r.virtual })
 	nests := g.room > 0 && g.nesting < deepestStatement
 	g.oneOf(
 		option{12, func() { g.expression(t); g.consume(t) }},
@@ -31,7 +32,7 @@ func (g *generator) statement() {
 		option{when(g.hasPlace(t), 12+8*len(g.privates)), func() { g.update(g.anyPlace(t), false) }},
 		option{when(len(g.indexes) > 0, g.with(arrays, 8)), func() { g.update(g.element(g.anyArray()), false) }},
 		option{when(len(routines) > 0, 12), func() { g.perform(among(&g.chooser, routines...)) }},
-		option{when(slices.ContainsFunc(routines, func(r *routine) bool { return r.virtual }), 4), g.introduceLate},
+		option{when(len(virtuals) > 0, 5), func() { g.introduceLate(among(&g.chooser, virtuals...)) }},
 		option{when(g.recursive && g.passes == 1 && g.selfCalls < 2, 12), g.recurse},
 		option{when(nests, 4), func() { g.provided(g.block) }},
 		option{when(nests, 3), func() { g.either(g.block, g.block) }},
@@ -62,16 +63,13 @@ func (g *generator) perform(r *routine) {
 	g.consume(r.result)
 }
 
-// introduceLate sooner or later gives the calls that follow a receiver of a class that is not loaded yet.
-func (g *generator) introduceLate() {
-	otherwise := g.NewLabel()
-	g.untilLater(otherwise)
-	if g.newObject("Late"); g.percent(50) {
-		g.consume(baseType)
-	} else {
-		g.Use(bc.Putstatic, field{"cell", cellType}.in("World"))
-	}
-	g.Bind(otherwise)
+// introduceLate makes a call that sooner or later has a receiver of a class which has only just been loaded.
+func (g *generator) introduceLate(r *routine) {
+	g.Int(among(&g.chooser, 31, 127))
+	g.Use(bc.Invokestatic, world("introduceLate", "(I)V"))
+	g.constant(baseType)
+	g.callOn(r)
+	g.consume(r.result)
 }
 
 // consume pops a value into a variable, into the log or into nothing.

@@ -45,6 +45,7 @@ public class World {
     /** Two for each of newarray's types, made when they are first needed. */
     private static Object[] longArrays;
 
+    private static Program program;
     static long log;
     /** How many more exceptions are logged with their message and stack trace, which takes long. */
     static int detailsLeft;
@@ -53,6 +54,7 @@ public class World {
     static int clock;
 
     static void reset(Program program) {
+        World.program = program;
         longArrays = new Object[24];
         z = false;
         b = vb = -3;
@@ -209,6 +211,12 @@ public class World {
 
     public static boolean isDue(int mask) {
         return (++clock & mask) == 0;
+    }
+
+    public static void introduceLate(int mask) {
+        if (isDue(mask)) {
+            cell = program.make(-1);
+        }
     }
 
     /** Brings the next collection nearer. */
