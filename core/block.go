@@ -59,8 +59,21 @@ type Block struct {
 	// Recovering is set while the thread uses its reserve to construct an error.
 	Recovering bool
 
+	// Gauge is zero unless races are being detected.
+	Gauge Gauge
+
 	// Args carries arguments from a caller to its callee's frame. No safepoint lies in between.
 	Args [MaxArgSlots]Slot
+}
+
+// Gauge is what generated code needs of the race detector. Package jmm/race has the details.
+type Gauge struct {
+	// Shadow is where the heap's shadow starts, and Clock where the thread's vector clock does.
+	Shadow, Clock Addr
+	// Epoch is the thread's current epoch, or zero while only Go may use that.
+	Epoch uint64
+	// Index finds the rest of the detector's record of the thread.
+	Index uint32
 }
 
 // LockRecord is one acquisition of an object's lock. Object is a root.

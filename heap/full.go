@@ -127,6 +127,9 @@ func (k *compactor) slide(s space, old *oldSpace) {
 		}
 		if from != to {
 			copy(wordsAt(k.Memory, to, object-from), wordsAt(k.Memory, from, object-from))
+			if old.shadow != nil {
+				old.shadow.Move(from, to, object-from)
+			}
 		}
 	}
 }

@@ -24,12 +24,17 @@ const (
 type pages struct {
 	// stale is the end of what was in use before the last collection.
 	stale core.Ref
+	// shadow is nil in an ordinary run.
+	shadow Shadow
 }
 
 // zero prepares n words that the caller has just claimed.
 func (p *pages) zero(m core.Memory, from, n core.Ref) {
 	if from < p.stale {
 		clear(wordsAt(m, from, min(n, p.stale-from)))
+	}
+	if p.shadow != nil {
+		p.shadow.Clear(from, n)
 	}
 }
 

@@ -217,6 +217,9 @@ func (s *scavenger) evacuate(r core.Ref) core.Ref {
 	copy(wordsAt(s.Memory, moved, n), wordsAt(s.Memory, r, n))
 	*core.At[Mark](s.Object(moved)) = mark
 	*header = forwardedMark(moved)
+	if shadow := s.old.shadow; shadow != nil {
+		shadow.Move(r, moved, n)
+	}
 	s.scan(moved, c, true)
 	return moved
 }

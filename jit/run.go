@@ -58,6 +58,7 @@ func (c *Compiler) EnterLoop(t *threads.Thread, f *interp.Frame) interp.Transfer
 		f.Complete(0)
 		return interp.Transfer{Action: interp.Interpret}
 	}
+	code.BodyOf(method).Fuel -= c.fuel / 4 // a method that keeps coming here needs code of its own
 	next, registers := 0, f.Slots()
 	for r := range code.FlowOf(c.machine.Arena, method).Live(code.BodyOf(method).IndexOf(loop)).All() {
 		t.Args[next] = registers[r]
@@ -120,9 +121,13 @@ func (c *Compiler) serveSite(t *threads.Thread, f frame, next *interp.Transfer) 
 	case ssa.Guard, ssa.Trap:
 		*next = c.trap(t, f)
 		return false
+	case ssa.Probe:
+		c.probe(t, s, regs[amd64.First], regs[amd64.Second])
+		return true
 	case ssa.Unwind:
-		*next = interp.Throwing(core.ErrPending)
-		return false
+		// If a compiled frame catches it, the top of the stack is ready to go on there.
+		*next = c.Unwind(t)
+		return next.Action == interp.Return
 	case ssa.Call: // has returned into code that is invalid
 		*next = c.deoptimize(t, f, 0, interp.Outcome(regs[amd64.First], nil))
 		return false

@@ -79,6 +79,9 @@ func (i intercepted) Find(m *core.Method) interp.Native {
 }
 
 func (vm *VM) nativeBodies() interp.Natives {
+	if watcher := vm.races.watcher; watcher != nil {
+		return watcher.Natives(vm.natives)
+	}
 	if vm.controller == nil {
 		return vm.natives
 	}

@@ -5,16 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/weft-jvm/weft/core"
 	"github.com/weft-jvm/weft/core/flags"
 	"github.com/weft-jvm/weft/loader"
+	"github.com/weft-jvm/weft/loader/jdk"
 	"github.com/weft-jvm/weft/vm/native"
 )
 
 const (
-	launcherHelper = "sun/launcher/LauncherHelper"
-	sourceLauncher = "jdk.compiler/com.sun.tools.javac.launcher.Main"
+	launcherHelper  = "sun/launcher/LauncherHelper"
+	sourceLaunchers = "jdk.compiler/com.sun.tools.javac.launcher."
 )
 
 // main is the life of the main thread.
@@ -24,7 +26,7 @@ func (vm *VM) main(e native.Env) (status int, err error) {
 			return 1, err
 		}
 	}
-	if err := vm.boot(e); errors.Is(err, errReported) {
+	if err := vm.races.silently(e, vm.boot); errors.Is(err, errReported) {
 		return 1, nil
 	} else if err != nil {
 		return 1, err
@@ -66,8 +68,10 @@ func (vm *VM) act(e native.Env) (status int, err error) {
 // loadMain loads the main class. If that class will not do, the library says why and exits.
 func (vm *VM) loadMain(e native.Env) (*core.Class, error) {
 	o, what := vm.options, vm.options.Main
-	if o.Launch == flags.LaunchSource {
-		what = sourceLauncher
+	if o.Launch == flags.LaunchSource && e.JDK.Release < jdk.Release25 {
+		what = sourceLaunchers + "Main"
+	} else if o.Launch == flags.LaunchSource {
+		what = sourceLaunchers + "SourceLauncher"
 	}
 	name, err := e.NewString(what)
 	if err != nil {
@@ -90,16 +94,28 @@ func (vm *VM) launch(e native.Env) error {
 	return RunMain(e, class, vm.options.Args)
 }
 
-// RunMain initialises a class that has a main method, and calls that.
+// RunMain initialises a class whose main method the launcher has accepted, and calls that.
 func RunMain(e native.Env, class *core.Class, arguments []string) error {
 	if err := e.Loader.Initialize(e.Thread, class); err != nil {
 		return err
 	}
-	args, err := e.NewStrings(arguments)
-	if err != nil {
+	var args []native.Argument
+	main := loader.FindMethod(class, "main", "([Ljava/lang/String;)V")
+	if main == nil || main.Access.Has(core.AccPrivate) {
+		main = loader.FindMethod(class, "main", "()V")
+	} else if array, err := e.NewStrings(arguments); err != nil {
 		return err
+	} else {
+		args = append(args, native.Arg(array))
 	}
-	_, err = e.Invoke(loader.FindMethod(class, "main", "([Ljava/lang/String;)V"), native.Arg(args))
+	if !main.IsStatic() {
+		this, err := e.Machine.Construct(e.Thread, class, "()V")
+		if err != nil {
+			return err
+		}
+		main, args = class.Select(main), slices.Insert(args, 0, native.Arg(this))
+	}
+	_, err := e.Invoke(main, args...)
 	return err
 }
 

@@ -72,6 +72,7 @@ type VM struct {
 	booted chan struct{}
 	log    *logging.Logger
 	locks  lockWatch
+	races  raceWatch
 }
 
 // outcome is how a program ended.
@@ -109,6 +110,9 @@ func New(c Config) (*VM, error) {
 	vm := &VM{options: c.Options, parts: parts, natives: native.NewRegistry(parts), ending: make(ending, 1), perfMap: c.PerfMap}
 	vm.tools.Started, vm.booted = time.Now(), make(chan struct{})
 	vm.controller = c.controller
+	if err := vm.prepareRaces(); err != nil {
+		return nil, err
+	}
 	vm.registerNatives(c.Signals)
 	if err := vm.assemble(); err != nil {
 		return nil, errors.Join(err, vm.Close())
@@ -136,12 +140,18 @@ func (vm *VM) assemble() (err error) {
 	if err != nil {
 		return err
 	}
+	heapConfig = vm.races.fit(heapConfig, o)
 	if p.Arena, err = core.NewArena(heapConfig.Span()); err != nil {
 		return err
 	}
 	p.Threads = threads.NewRegistry(threads.Config{Cores: o.Cores, DefaultStackSize: o.StackSize, Clock: vm.clock()})
 	if p.Heap, err = heap.New(p.Arena, p.Threads, heapConfig); err != nil {
 		return err
+	}
+	if watcher := vm.races.watcher; watcher != nil {
+		if err = watcher.Attach(p, heapConfig.Span()); err != nil {
+			return err
+		}
 	}
 	if err = vm.makeMonitors(); err != nil {
 		return err
@@ -219,7 +229,7 @@ func (vm *VM) Run() (status int, err error) {
 			vm.ending.Halt(status)
 		}
 	})
-	o := <-vm.ending
+	o := vm.races.conclude(<-vm.ending)
 	vm.reportLocksAtEnd()
 	return o.status, o.err
 }
@@ -246,7 +256,7 @@ func (vm *VM) Close() (err error) {
 		p.Threads.Close()
 	}
 	vm.natives.Close()
-	err = vm.closeLocks()
+	err = errors.Join(vm.closeLocks(), vm.races.close())
 	if p.Loader != nil {
 		err = errors.Join(err, p.Loader.Close())
 	}

@@ -92,6 +92,9 @@ type Options struct {
 	PrintConcurrentLocks               bool
 	OnDeadlock                         OnDeadlock
 
+	Race  Race
+	Check Check
+
 	HeapDumpOnOutOfMemory bool
 	HeapDumpPath          string
 	HeapDumpGzipLevel     int

@@ -203,6 +203,9 @@ func (p *parser) finish() error {
 	if p.unrecognized != nil && !p.IgnoreUnrecognized {
 		return p.unrecognized
 	}
+	if err := cmp.Or(p.finishRace(), p.finishCheck()); err != nil {
+		return err
+	}
 	if p.PrintFlagsInitial {
 		p.Action = ShowFlags
 	}

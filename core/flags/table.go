@@ -199,6 +199,13 @@ var table = [...]section{
 			"say what was null in a NullPointerException"},
 	}},
 
+	{title: "Races", options: []option{
+		{"--race", bare, "", "report data races as the program runs, and exit with status 66 if there was one", false,
+			func(p *parser, _ string) error { return set(&p.Race.Enabled, true) }},
+		{"--suppressions=", joined, "file", "with --race, leave out what the file's race: and trust: lines match", false, (*parser).suppress},
+		{"--trust=", joined, "pattern,...", "with --race, treat these classes like java.util.concurrent", false, (*parser).trust},
+	}},
+	{title: "Checking concurrent code", options: checkOptions},
 	{title: "Diagnostics", options: []option{
 		{"-Xrs", bare, "", "the same as ReduceSignalUsage", false,
 			func(p *parser, _ string) error { return p.assign("ReduceSignalUsage", "true") }},

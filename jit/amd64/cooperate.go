@@ -31,6 +31,8 @@ func (g *generator) cooperate(s *regalloc.Step) {
 	case ssa.Runtime:
 		g.leaveWithOperands(s)
 		g.fromScratch(s)
+	case ssa.Probe:
+		g.probe(s)
 	case ssa.Routine:
 		g.callStub(g.stubs.routines[v.Aux])
 		g.fromScratch(s)

@@ -358,6 +358,10 @@ func operandFreedom(v *ssa.Value, i int) regalloc.Freedom {
 		if i == 1 && arg.Aux >= 0 && arg.Aux < maxConstantIndex || i == 2 && (v.Op == ssa.StoreElement || v.Op == ssa.StoreUnsafe) {
 			return constant
 		}
+	case ssa.Probe:
+		if i == 1 && arg.Aux >= 0 && arg.Aux < maxConstantIndex || i == 2 {
+			return constant
+		}
 	case ssa.StoreField, ssa.StoreThread:
 		if i == len(v.Args)-1 {
 			return constant

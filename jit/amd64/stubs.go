@@ -7,6 +7,7 @@ import (
 	"github.com/weft-jvm/weft/jit/layout"
 	"github.com/weft-jvm/weft/jit/regalloc"
 	"github.com/weft-jvm/weft/jit/ssa"
+	"github.com/weft-jvm/weft/jmm/race"
 	"github.com/weft-jvm/weft/monitor"
 )
 
@@ -30,6 +31,7 @@ type Stubs struct {
 
 	leave, lock, unlock, subtype, selectInterface uint32
 	routines                                      [ssa.SubroutineCount]uint32
+	probes                                        [race.Unlock + 1]uint32
 
 	lockDetail monitor.Detail
 }
@@ -59,6 +61,10 @@ func WriteStubs(cache []byte, locks monitor.Config) (*Stubs, int) {
 	w.findByte(true)
 	w.begin(&s.routines[ssa.FindNegative])
 	w.findByte(false)
+	for p := race.Read; p <= race.Unlock; p++ {
+		w.begin(&s.probes[p])
+		w.probeStub(p)
+	}
 
 	size := w.layOut()
 	w.link(cache[:size], 0)

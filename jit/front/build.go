@@ -16,6 +16,7 @@ import (
 	"github.com/weft-jvm/weft/interp"
 	"github.com/weft-jvm/weft/interp/code"
 	"github.com/weft-jvm/weft/jit/ssa"
+	"github.com/weft-jvm/weft/jmm/race"
 )
 
 // Request says what to compile.
@@ -55,6 +56,8 @@ type builder struct {
 	Request
 	machine *interp.Machine
 	result  *Result
+	// prober is nil unless races are being detected.
+	prober race.Prober
 
 	graphs  map[*core.Method]*graph
 	objects []*ssa.Value
@@ -137,6 +140,7 @@ func Build(machine *interp.Machine, request Request) (result *Result, err error)
 		Emitter: ssa.NewEmitter(result.Func), Request: request, machine: machine, result: result,
 		graphs: map[*core.Method]*graph{}, stable: map[*ssa.Value]int{},
 	}
+	b.prober, _ = machine.Observer().(race.Prober)
 	b.buildRoot()
 	return result, nil
 }

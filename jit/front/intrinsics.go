@@ -48,13 +48,15 @@ var intrinsics map[methodName]expansion
 
 func init() {
 	intrinsics = map[methodName]expansion{
-		{"java/lang/Object", "getClass"}:         site.getClass,
-		{"java/lang/Object", "hashCode"}:         site.identityHash,
-		{"java/lang/Object", "clone"}:            site.cloneArray,
-		{"java/lang/System", "identityHashCode"}: site.identityHash,
-		{"java/lang/System", "arraycopy"}:        site.copyArray,
-		{"java/lang/Thread", "currentThread"}:    site.currentThread,
-		{"java/lang/reflect/Array", "newArray"}:  site.newReflectiveArray,
+		{"java/lang/Object", "getClass"}:                       site.getClass,
+		{"java/lang/Object", "hashCode"}:                       site.identityHash,
+		{"java/lang/Object", "clone"}:                          site.cloneArray,
+		{"java/lang/System", "identityHashCode"}:               site.identityHash,
+		{"java/lang/System", "arraycopy"}:                      site.copyArray,
+		{"java/lang/Thread", "currentThread"}:                  site.currentThread,
+		{"java/lang/Thread", "currentCarrierThread"}:           site.currentThread,
+		{"java/lang/Thread", "ensureMaterializedForStackWalk"}: func(site) (*ssa.Value, bool) { return nil, true },
+		{"java/lang/reflect/Array", "newArray"}:                site.newReflectiveArray,
 
 		{"java/lang/ref/Reference", "reachabilityFence"}: operation(ssa.KeepAlive),
 		{"java/lang/ref/Reference", "refersTo0"}:         site.refersTo,
@@ -131,6 +133,9 @@ func extreme(cond ssa.Cond) expansion {
 
 func fence(f jmm.Fence) expansion {
 	return func(s site) (*ssa.Value, bool) {
+		if s.prober != nil {
+			return nil, false
+		}
 		s.OpWith(ssa.Fence, core.Void, int64(f))
 		return nil, true
 	}
@@ -229,6 +234,9 @@ func (b *builder) routine(which ssa.Subroutine, result core.Kind, args ...*ssa.V
 }
 
 func (s site) copyArray() (*ssa.Value, bool) {
+	if s.mustSeeCopies() {
+		return nil, false
+	}
 	copied := s.routine(ssa.CopyArray, core.Int, s.args...)
 	if !s.hasFailed() {
 		s.guard(ssa.Ne, copied, s.Int(0), ssa.Speculation)
@@ -240,7 +248,7 @@ func (s site) copyArray() (*ssa.Value, bool) {
 func (s site) cloneArray() (*ssa.Value, bool) {
 	original := s.args[0]
 	class := original.TypeIn(s.Block).Class
-	if class == nil || !class.IsArray() {
+	if class == nil || !class.IsArray() || s.mustSeeCopies() {
 		return nil, false
 	}
 	clone := s.newArray(s.classOf(original), class.Element, s.length(original))

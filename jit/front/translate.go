@@ -16,6 +16,8 @@ func (b *builder) translate(in *code.Insn) {
 	switch op := in.Op; {
 	case interp.IsUnlinked(op):
 		b.trap(ssa.Unforeseen, b.state())
+	case code.IsObserved(op):
+		result = b.translateObserved(in)
 	case code.IsArithmetic(op):
 		result = b.arithmetic(in)
 	case op >= bc.Iaload && op <= bc.Saload:

@@ -55,7 +55,7 @@ func unsafeAccess(name string, m *core.Method) expansion {
 			if len(s.args) != 3+verb.operands {
 				return nil, false
 			}
-			return s.accessUnsafely(access, s.args[1:]), true
+			return s.probedUnsafe(access, s.args[1:]), true
 		}
 	}
 	return nil

@@ -28,6 +28,14 @@ const (
 	Args         = int64(unsafe.Offsetof(core.Block{}.Args))
 )
 
+// In a thread's block, for the race detector.
+const (
+	gauge       = int64(unsafe.Offsetof(core.Block{}.Gauge))
+	GaugeShadow = gauge + int64(unsafe.Offsetof(core.Gauge{}.Shadow))
+	GaugeClock  = gauge + int64(unsafe.Offsetof(core.Gauge{}.Clock))
+	GaugeEpoch  = gauge + int64(unsafe.Offsetof(core.Gauge{}.Epoch))
+)
+
 // In a lock record.
 const (
 	LockedObject = int64(unsafe.Offsetof(core.LockRecord{}.Object))

@@ -88,7 +88,7 @@ func (r *scalarReplacer) findObjects() {
 	for _, b := range r.Blocks {
 		b.Each(func(use *Value) {
 			for i, arg := range use.Args {
-				if status[arg.ID] != candidate || r.RemoveLocks && (use.Op == Lock || use.Op == Unlock) {
+				if status[arg.ID] != candidate || use.Op == Probe || r.RemoveLocks && (use.Op == Lock || use.Op == Unlock) {
 					continue
 				}
 				if _, harmless := partOf(r.Func, use); i != 0 || !harmless {
@@ -102,7 +102,7 @@ func (r *scalarReplacer) findObjects() {
 			if status[v.ID] == candidate {
 				r.objects, r.parts = append(r.objects, v), append(r.parts, nil)
 				r.number[v.ID] = int32(len(r.objects))
-			} else if i := r.accessed(v); i >= 0 && v.Op != Lock && v.Op != Unlock {
+			} else if i := r.accessed(v); i >= 0 && v.Op != Lock && v.Op != Unlock && v.Op != Probe {
 				if part, _ := partOf(r.Func, v); !slices.Contains(r.parts[i], part) {
 					r.parts[i] = append(r.parts[i], part)
 				}
@@ -207,7 +207,7 @@ func (r *scalarReplacer) absorb(v *Value) bool {
 	if v.Op == Lock {
 		r.LocksRemoved++
 	}
-	if v.Op == Lock || v.Op == Unlock {
+	if v.Op == Lock || v.Op == Unlock || v.Op == Probe {
 		return true
 	}
 	part, _ := partOf(r.Func, v)

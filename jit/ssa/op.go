@@ -83,6 +83,7 @@ const (
 	LockedObject
 	SelectInterface // (class id): the id of what it selects for interface method Aux, or zero
 	Runtime         // the Service in Aux, on up to two operands
+	Probe           // (object, long offset, tag): the race.Probe in Aux. Its state serves only stack traces
 	Call            // method Aux or, if that is zero, the method whose id is the last operand
 	Routine         // the Subroutine in Aux
 	Vector          // runs Func.Kernels[Aux]
@@ -146,6 +147,8 @@ var ops = [opCount]struct {
 	Lock: {"lock", clobbers}, Unlock: {"unlock", 0}, LockedObject: {"lockedObject", removable},
 	SelectInterface: {"selectInterface", removable}, Runtime: {"runtime", clobbers},
 	Call: {"call", clobbers | calls}, Routine: {"routine", calls},
+
+	Probe: {"probe", 0},
 
 	Jump: {"jump", 0}, If: {"if", 0}, Table: {"table", 0}, Dispatch: {"dispatch", 0},
 	Return: {"return", 0}, Trap: {"trap", 0}, Unwind: {"unwind", 0},
