@@ -249,3 +249,24 @@ func TagAt(c *core.Class, i core.PoolIndex) core.Tag {
 	}
 	return c.Pool.All()[i].Tag
 }
+
+// NestingOf returns the entry of InnerClasses in which c describes itself.
+func NestingOf(c *core.Class) (InnerClass, bool) {
+	for entry := range InnerClasses(c) {
+		if entry.Inner == c.This || entry.Inner != 0 && c.ClassNameAt(entry.Inner) == c.Name.Get() {
+			return entry, true
+		}
+	}
+	return InnerClass{}, false
+}
+
+// Modifiers gives the flags that the source declared, which for a nested class are not the class file's.
+func Modifiers(c *core.Class) core.Access {
+	if c.IsArray() {
+		return Modifiers(ElementOf(c))&(core.AccPublic|core.AccPrivate|core.AccProtected) | core.AccAbstract | core.AccFinal
+	}
+	if entry, nested := NestingOf(c); nested {
+		return entry.Access &^ core.AccSuper
+	}
+	return c.Access &^ core.AccSuper
+}

@@ -27,7 +27,10 @@ type Offsets struct {
 	classLoader, classModule, componentType, classData                  uint32
 	loaderRecord, loaderTitle, loaderUnnamed, loaderLocks, loaderParent uint32
 	moduleRecord, moduleName, moduleLoader                              uint32
-	message, cause, backtrace, depth, stackTrace                        uint32
+	// These are zero in the releases that lack them.
+	modifiers, primitive, resolvedHolder uint32
+
+	message, cause, backtrace, depth, stackTrace uint32
 }
 
 // Primitive returns the class of a primitive type or of void.
@@ -49,6 +52,7 @@ func (l *Loader) Bootstrap(t *threads.Thread) error {
 		return b.err
 	}
 	known.Class = mirrors
+	offsets.modifiers, offsets.primitive = offsetIfAny(mirrors, "modifiers"), offsetIfAny(mirrors, "primitive")
 	for early := range l.Classes() {
 		if err := l.makeMirror(t, early); err != nil {
 			return err
@@ -75,8 +79,16 @@ func (l *Loader) Bootstrap(t *threads.Thread) error {
 	if b.err != nil {
 		return b.err
 	}
+	offsets.resolvedHolder = offsetIfAny(known.resolvedMethod, "vmholder")
 	l.loadClass = FindMethod(known.ClassLoader, "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;")
 	return l.makePrimitives(t)
+}
+
+func offsetIfAny(c *core.Class, field string) uint32 {
+	if found := FindField(c, field); found != nil {
+		return found.Offset
+	}
+	return 0
 }
 
 func (l *Loader) makePrimitives(t *threads.Thread) (err error) {

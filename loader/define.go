@@ -285,6 +285,11 @@ func (l *Loader) makeMirror(t *threads.Thread, c *core.Class) error {
 	l.setRefField(mirror, l.Offsets.classModule, l.arena.Root(c.Module().Object))
 	if component := c.Component.Get(); component != nil {
 		l.setRefField(mirror, l.Offsets.componentType, l.mirror(component).Ref())
+		l.setRefField(mirror, l.Offsets.ProtectionDomain, l.refField(l.mirror(component).Ref(), l.Offsets.ProtectionDomain))
+	}
+	if l.Offsets.modifiers != 0 {
+		l.heap.Store(mirror, int64(l.Offsets.modifiers), core.Char, core.Slot(Modifiers(c)))
+		l.heap.Store(mirror, int64(l.Offsets.primitive), core.Boolean, core.BoolSlot(c.Shape == core.ShapePrimitive))
 	}
 	c.Mirror = l.arena.NewRoot(mirror)
 	return nil

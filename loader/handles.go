@@ -19,6 +19,7 @@ const (
 	MemberIsField         = 0x40000
 	MemberCallerSensitive = 0x100000
 	MemberTrustedFinal    = 0x200000
+	MemberHidden          = 0x400000
 	MemberKindShift       = 24
 	MemberKindMask        = 0xf
 )
@@ -30,11 +31,40 @@ func (l *Loader) BasicTarget(handle core.Ref) *core.Method {
 
 // MemberTarget returns the method that a MemberName has been resolved to, or nil.
 func (l *Loader) MemberTarget(memberName core.Ref) *core.Method {
-	resolved := l.refField(memberName, l.Offsets.MemberMethod)
+	return l.ResolvedTarget(l.refField(memberName, l.Offsets.MemberMethod))
+}
+
+// ResolvedTarget returns the method of a ResolvedMethodName, or nil for null.
+func (l *Loader) ResolvedTarget(resolved core.Ref) *core.Method {
 	if resolved == core.Null {
 		return nil
 	}
 	return l.arena.Method(core.MethodID(l.heap.Load(resolved, int64(l.Offsets.ResolvedTarget), core.Int)))
+}
+
+// NewResolvedMethod makes a ResolvedMethodName.
+func (l *Loader) NewResolvedMethod(t *threads.Thread, m *core.Method) (core.Ref, error) {
+	resolved, err := l.heap.NewObject(t, l.Known.resolvedMethod)
+	if err != nil {
+		return core.Null, err
+	}
+	l.heap.Store(resolved, int64(l.Offsets.ResolvedTarget), core.Int, core.Slot(m.ID()))
+	if l.Offsets.resolvedHolder != 0 {
+		l.setRefField(resolved, l.Offsets.resolvedHolder, l.mirror(m.Class.Get()).Ref())
+	}
+	return resolved, nil
+}
+
+// MemberFlags gives the flags that describe a method, whatever the way in which it is called.
+func MemberFlags(m *core.Method) int32 {
+	flags := int32(m.Access)
+	if m.Is(core.CallerSensitive) {
+		flags |= MemberCallerSensitive
+	}
+	if m.Is(core.HiddenFrame) {
+		flags |= MemberHidden
+	}
+	return flags
 }
 
 // CallOf describes an ordinary call of m, as reflection would make it.
@@ -42,12 +72,12 @@ func CallOf(m *core.Method) Call { return Call{Method: m, Named: m.Class.Get(), 
 
 // SetMemberTarget resolves a MemberName to a call. It fills in all but the name and type.
 func (l *Loader) SetMemberTarget(t *threads.Thread, memberName core.Handle, call Call) error {
-	resolved, err := l.heap.NewObject(t, l.Known.resolvedMethod)
+	m := call.Method
+	resolved, err := l.NewResolvedMethod(t, m)
 	if err != nil {
 		return err
 	}
-	m := call.Method
-	class, flags, kind := m.Class.Get(), int32(m.Access)|MemberIsMethod, core.RefInvokeSpecial
+	class, flags, kind := m.Class.Get(), MemberFlags(m)&^MemberHidden|MemberIsMethod, core.RefInvokeSpecial
 	switch {
 	case m.IsStatic():
 		kind = core.RefInvokeStatic
@@ -60,10 +90,6 @@ func (l *Loader) SetMemberTarget(t *threads.Thread, memberName core.Handle, call
 	case call.Dispatch == core.ByItable:
 		class, kind = call.Named, core.RefInvokeVirtual
 	}
-	if m.Is(core.CallerSensitive) {
-		flags |= MemberCallerSensitive
-	}
-	l.heap.Store(resolved, int64(l.Offsets.ResolvedTarget), core.Int, core.Slot(m.ID()))
 	l.setRefField(memberName.Ref(), l.Offsets.MemberMethod, resolved)
 	l.setRefField(memberName.Ref(), l.Offsets.memberClass, l.mirror(class).Ref())
 	l.heap.Store(memberName.Ref(), int64(l.Offsets.memberFlags), core.Int, core.IntSlot(flags|int32(kind)<<MemberKindShift))

@@ -28,6 +28,8 @@ const (
 	// MemberOffsetField is the injected int in which a resolved MemberName keeps its field's offset.
 	MemberOffsetField = "<offset>"
 
+	// ScopedValuesField is the injected array in which a Thread caches its scoped values.
+	ScopedValuesField = "<scopedValues>"
 	// OwnableName is the superclass of the locks of java.util.concurrent.
 	OwnableName = "java/util/concurrent/locks/AbstractOwnableSynchronizer"
 	// OwnerSiteField is the long that [Loader.RecordOwnerSites] injects into it.
@@ -43,6 +45,8 @@ func (l *Loader) injectedFields(class string) []injectedField {
 		return []injectedField{{recordField, "I"}, {"protectionDomain", "Ljava/lang/Object;"}, {"signers", "[Ljava/lang/Object;"}}
 	case classLoaderName, moduleName, resolvedMethodName:
 		return []injectedField{{recordField, "I"}}
+	case "java/lang/Thread":
+		return []injectedField{{ScopedValuesField, "[Ljava/lang/Object;"}}
 	case memberNameName:
 		return []injectedField{{MemberOffsetField, "I"}}
 	case OwnableName:

@@ -11,8 +11,14 @@ import (
 	"strings"
 )
 
-// SupportedRelease is the feature release whose native methods weft supplies.
-const SupportedRelease = 17
+// The feature releases whose native methods weft supplies.
+const (
+	Release17 = 17
+	Release21 = 21
+	Release25 = 25
+
+	supported = "JDK 17, 21 or 25"
+)
 
 // JDK is an installation that weft can boot.
 type JDK struct {
@@ -34,7 +40,7 @@ func Find() (*JDK, error) {
 	}
 	java, err := exec.LookPath("java")
 	if err != nil && !errors.Is(err, exec.ErrDot) {
-		return nil, fmt.Errorf("no JDK found: install JDK %d, then set JAVA_HOME or put its java on PATH", SupportedRelease)
+		return nil, fmt.Errorf("no JDK found: install %s, then set JAVA_HOME or put its java on PATH", supported)
 	}
 	launcher, err := filepath.EvalSymlinks(java)
 	if err != nil {
@@ -65,8 +71,8 @@ func Open(home string) (*JDK, error) {
 	if j.Release = featureRelease(j.Version); j.Release == 0 {
 		return nil, fmt.Errorf("no JDK in %s: its release file gives no JAVA_VERSION", home)
 	}
-	if j.Release != SupportedRelease {
-		return nil, fmt.Errorf("unsupported JDK %s in %s: weft needs JDK %d; point JAVA_HOME at one", j.Version, home, SupportedRelease)
+	if j.Release != Release17 && j.Release != Release21 && j.Release != Release25 {
+		return nil, fmt.Errorf("unsupported JDK %s in %s: weft needs %s; point JAVA_HOME at one", j.Version, home, supported)
 	}
 	if _, err := os.Stat(j.Image()); err != nil {
 		return nil, fmt.Errorf("the JDK in %s has no class library: %w", home, err)

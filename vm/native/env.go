@@ -185,3 +185,12 @@ func (e Env) ByteRange(array core.Handle, offset, length int32) ([]byte, error) 
 	}
 	return e.Bytes(array)[offset:][:length], nil
 }
+
+// NewDirectBuffer returns a ByteBuffer over memory that the caller keeps.
+func (e Env) NewDirectBuffer(start core.Addr, size int32) (core.Handle, error) {
+	const class = "java/nio/DirectByteBuffer"
+	if e.JDK.Release == jdk.Release17 {
+		return MethodOf(class, "<init>", "(JI)V").New(e, Arg(start), Arg(size))
+	}
+	return MethodOf(class, "<init>", "(JJ)V").New(e, Arg(start), Arg(int64(size)))
+}

@@ -28,26 +28,38 @@ func FieldOf[V Value](class, name string) *Field[V] {
 }
 
 // Get reads the field of an object other than null.
-func (f *Field[V]) Get(e Env, object core.Handle) V {
-	return load[V](e, object.Ref(), f.in(e, object), f.form)
-}
+func (f *Field[V]) Get(e Env, object core.Handle) V { return f.GetIn(e, object.Ref()) }
 
 // Set writes the field of an object other than null.
-func (f *Field[V]) Set(e Env, object core.Handle, value V) {
-	store(e, object.Ref(), f.in(e, object), pack(f.form, value))
+func (f *Field[V]) Set(e Env, object core.Handle, value V) { f.SetIn(e, object.Ref(), value) }
+
+// GetIn is Get for a reference that has just been read.
+func (f *Field[V]) GetIn(e Env, object core.Ref) V {
+	return load[V](e, object, f.in(e, object), f.form)
+}
+
+// SetIn is Set for a reference that has just been read.
+func (f *Field[V]) SetIn(e Env, object core.Ref, value V) {
+	store(e, object, f.in(e, object), pack(f.form, value))
 }
 
 // Record returns the field, given an object that has it.
-func (f *Field[V]) Record(e Env, object core.Handle) *core.Field { return f.in(e, object) }
+func (f *Field[V]) Record(e Env, object core.Handle) *core.Field { return f.in(e, object.Ref()) }
 
 // Exists reports whether this JDK has the field. c is the class that would declare it, or a subclass.
 func (f *Field[V]) Exists(c *core.Class) bool { return f.record.Load() != nil || f.find(c) != nil }
 
-func (f *Field[V]) in(e Env, object core.Handle) *core.Field {
+func (f *Field[V]) in(e Env, object core.Ref) *core.Field {
 	if record := f.record.Load(); record != nil {
 		return record
 	}
-	return f.mustFind(e.ClassOf(object))
+	return f.remember(e, f.mustFind(e.Arena.ClassOf(object)))
+}
+
+func (f *Field[V]) remember(e Env, record *core.Field) *core.Field {
+	f.record.Store(record)
+	e.Arena.OnRewind(func() { f.record.Store(nil) })
+	return record
 }
 
 func (f *Field[V]) mustFind(c *core.Class) *core.Field {
@@ -73,7 +85,6 @@ func (f *Field[V]) find(c *core.Class) *core.Field {
 	if _, ok := represents(reflect.TypeFor[V](), record.Descriptor.Get().String()); !ok {
 		return nil
 	}
-	f.record.Store(record)
 	return record
 }
 
@@ -112,7 +123,7 @@ func (s *Static[V]) resolve(e Env) (*core.Field, error) {
 		return nil, err
 	}
 	if record := s.field.find(c); record != nil {
-		return record, nil
+		return s.field.remember(e, record), nil
 	}
 	return nil, core.NoSuchFieldError.Errorf("%s.%s", s.field.class, s.field.name)
 }
@@ -171,6 +182,7 @@ func (m *Method) Resolve(e Env) (*core.Method, error) {
 		return nil, core.NoSuchMethodError.Errorf("%s.%s%s", m.class, m.name, m.descriptor)
 	}
 	m.record.Store(record)
+	e.Arena.OnRewind(func() { m.record.Store(nil) })
 	return record, nil
 }
 

@@ -79,10 +79,11 @@ func (r *Registry) Find(m *core.Method) interp.Native {
 		return nil
 	}
 	var disagreeing *Binding
-	bindings := r.bindingsOf(m.Class.Get().Name.Get().String())
+	class, name := formerly(m.Class.Get().Name.Get().String(), m.Name.Get().String())
+	bindings := r.bindingsOf(class)
 	for i := range bindings {
 		b := &bindings[i]
-		if !b.names(m) {
+		if !b.names(name, m) {
 			continue
 		}
 		if p := b.plan(r.Parts, m); p != nil {
@@ -173,9 +174,11 @@ type Binding struct {
 }
 
 // Implements reports whether b would be bound to m, a method of its class.
-func (b *Binding) Implements(m *core.Method) bool { return b.names(m) && b.plan(nil, m) != nil }
+func (b *Binding) Implements(m *core.Method) bool {
+	return b.names(m.Name.Get().String(), m) && b.plan(nil, m) != nil
+}
 
-func (b *Binding) names(m *core.Method) bool {
-	rest, found := strings.CutPrefix(b.Method, m.Name.Get().String())
+func (b *Binding) names(name string, m *core.Method) bool {
+	rest, found := strings.CutPrefix(b.Method, name)
 	return found && (rest == "" || rest == m.Descriptor.Get().String())
 }

@@ -47,7 +47,11 @@ func bindTypeQueries(c *native.Class) {
 		ids := this.Interfaces.All()
 		return e.NewArrayOf(e.Loader.Known.Class, len(ids), func(i int) (core.Handle, error) { return e.Mirror(e.Arena.Class(ids[i])), nil })
 	})
-	native.Func1(c, "getModifiers", func(_ native.Env, this *core.Class) (int32, error) { return int32(modifiers(this)), nil })
+	native.Func1(c, "getModifiers", func(_ native.Env, this *core.Class) (int32, error) { return int32(loader.Modifiers(this)), nil })
+	native.Func1(c.InSomeReleases(), "getClassAccessFlagsRaw0", func(_ native.Env, this *core.Class) (int32, error) { return int32(this.Access), nil })
+	native.Func1(c.InSomeReleases(), "getClassFileVersion0", func(_ native.Env, this *core.Class) (int32, error) {
+		return int32(this.MinorVersion)<<16 | int32(this.MajorVersion), nil
+	})
 	native.Func1(c, "getGenericSignature0", func(e native.Env, this *core.Class) (core.Handle, error) {
 		return signatureIn(e, this, this.Attributes)
 	})
@@ -109,15 +113,4 @@ func primitiveClass(e native.Env, name core.Handle) (*core.Class, error) {
 		}
 	}
 	return nil, core.ClassNotFoundException.Errorf("%s", wanted)
-}
-
-// modifiers gives the flags that the source declared, which for a nested class are not the class file's.
-func modifiers(c *core.Class) core.Access {
-	if c.IsArray() {
-		return modifiers(loader.ElementOf(c))&(core.AccPublic|core.AccPrivate|core.AccProtected) | core.AccAbstract | core.AccFinal
-	}
-	if entry, nested := nestingOf(c); nested {
-		return entry.Access &^ core.AccSuper
-	}
-	return c.Access &^ core.AccSuper
 }

@@ -77,7 +77,7 @@ func defineThroughLookup(e native.Env, from core.Handle, lookup *core.Class, nam
 	if initialize {
 		return c, e.Loader.Initialize(e.Thread, c)
 	}
-	return c, e.Loader.Link(c)
+	return c, e.Loader.Link(e.Thread, c)
 }
 
 func bindBootLoader(c *native.Class) {

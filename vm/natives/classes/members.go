@@ -111,7 +111,7 @@ func (r *Reflection) bindMembers(c *native.Class) {
 // declared links a class, and makes an array with the objects of those of its members that are wanted.
 func declared[M any](e native.Env, owner *core.Class, class string, members []M,
 	make func(native.Env, *M) (core.Handle, error), wanted func(*M) bool) (core.Handle, error) {
-	if err := e.Loader.Link(owner); err != nil {
+	if err := e.Loader.Link(e.Thread, owner); err != nil {
 		return core.Handle{}, err
 	}
 	var chosen []*M

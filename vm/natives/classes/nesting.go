@@ -11,7 +11,7 @@ func bindNesting(c *native.Class) {
 	native.Func1(c, "getDeclaredClasses0", declaredClasses)
 	native.Func1(c, "getEnclosingMethod0", enclosingMethod)
 	native.Func1(c, "getSimpleBinaryName0", func(e native.Env, this *core.Class) (core.Handle, error) {
-		entry, _ := nestingOf(this)
+		entry, _ := loader.NestingOf(this)
 		return stringAt(e, this, entry.SimpleName)
 	})
 	native.Func1(c, "getNestHost0", func(e native.Env, this *core.Class) (*core.Class, error) {
@@ -36,16 +36,6 @@ func names(from *core.Class, i core.PoolIndex, c *core.Class) bool {
 	return i != 0 && (from == c && i == c.This || from.ClassNameAt(i) == c.Name.Get())
 }
 
-// nestingOf returns the entry of InnerClasses in which c describes itself.
-func nestingOf(c *core.Class) (loader.InnerClass, bool) {
-	for entry := range loader.InnerClasses(c) {
-		if names(c, entry.Inner, c) {
-			return entry, true
-		}
-	}
-	return loader.InnerClass{}, false
-}
-
 // checkMembership makes sure that outer acknowledges inner as a member.
 func checkMembership(outer, inner *core.Class) error {
 	for entry := range loader.InnerClasses(outer) {
@@ -57,7 +47,7 @@ func checkMembership(outer, inner *core.Class) error {
 }
 
 func declaringClass(e native.Env, this *core.Class) (*core.Class, error) {
-	entry, _ := nestingOf(this)
+	entry, _ := loader.NestingOf(this)
 	if entry.Outer == 0 {
 		return nil, nil
 	}

@@ -14,7 +14,7 @@ import (
 // column copies one value of an S into a field of a Java object.
 type column[S any] func(e native.Env, object core.Handle, source *S)
 
-func columnOf[S any, V int32 | int64](class, name string, get func(*S) V) column[S] {
+func columnOf[S any, V int32 | int64 | bool](class, name string, get func(*S) V) column[S] {
 	field := native.FieldOf[V](class, name)
 	return func(e native.Env, object core.Handle, source *S) {
 		if field.Exists(e.ClassOf(object)) {
@@ -40,6 +40,7 @@ func statusColumns() []column[unix.Statx_t] {
 	type status = unix.Statx_t
 	columns := []column[status]{
 		columnOf(class, "st_mode", func(s *status) int32 { return int32(s.Mode) }),
+		columnOf(class, "birthtime_available", func(s *status) bool { return s.Mask&unix.STATX_BTIME != 0 }),
 		columnOf(class, "st_nlink", func(s *status) int32 { return int32(s.Nlink) }),
 		columnOf(class, "st_uid", func(s *status) int32 { return int32(s.Uid) }),
 		columnOf(class, "st_gid", func(s *status) int32 { return int32(s.Gid) }),
@@ -68,11 +69,17 @@ func statusColumns() []column[unix.Statx_t] {
 
 func (s *dispatcher) bindStatus(c *native.Class) {
 	columns := statusColumns()
-	stat := func(e native.Env, directory int32, path string, flags int, attributes core.Handle) error {
-		return s.fail(e, fill(e, attributes, columns, func(status *unix.Statx_t) error {
+	tryStat := func(e native.Env, directory int32, path string, flags int, attributes core.Handle) error {
+		return fill(e, attributes, columns, func(status *unix.Statx_t) error {
 			return unix.Statx(s.fd(directory), path, flags, unix.STATX_BASIC_STATS|unix.STATX_BTIME, status)
-		}))
+		})
 	}
+	stat := func(e native.Env, directory int32, path string, flags int, attributes core.Handle) error {
+		return s.fail(e, tryStat(e, directory, path, flags, attributes))
+	}
+	native.Func2(c, "stat0", func(e native.Env, path core.Addr, attributes core.Handle) (int32, error) {
+		return errnoOf(tryStat(e, unix.AT_FDCWD, cString(path), 0, attributes))
+	})
 	for method, flags := range map[string]int{"stat0": 0, "lstat0": unix.AT_SYMLINK_NOFOLLOW} {
 		native.Proc2(c, method, func(e native.Env, path core.Addr, attributes core.Handle) error {
 			return stat(e, unix.AT_FDCWD, cString(path), flags, attributes)
@@ -121,6 +128,14 @@ func (s *dispatcher) bindChanges(c *native.Class) {
 			return s.run(e, func() error { return unix.UtimesNanoAt(unix.AT_FDCWD, cString(path), times[:], flags) })
 		})
 	}
+	native.Proc5(c, "utimensat0", func(e native.Env, directory int32, path core.Addr, accessed, modified int64, flags int32) error {
+		times := timesIn(time.Nanosecond, accessed, modified)
+		return s.run(e, func() error { return unix.UtimesNanoAt(s.fd(directory), cString(path), times[:], int(flags)) })
+	})
+	c.Constant("fchmodatNoFollowSupported0", core.BoolSlot(false)) // as on every Linux
+	native.Proc4(c, "fchmodat0", func(e native.Env, directory int32, path core.Addr, mode, flags int32) error {
+		return s.run(e, func() error { return unix.Fchmodat(s.fd(directory), cString(path), uint32(mode), int(flags)) })
+	})
 	for method, unit := range map[string]time.Duration{"futimes": time.Microsecond, "futimens": time.Nanosecond} {
 		native.Proc3(c, method, func(e native.Env, number int32, accessed, modified int64) error {
 			return s.run(e, func() error { return futimens(s.fd(number), timesIn(unit, accessed, modified)) })

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/weft-jvm/weft/core"
+	"github.com/weft-jvm/weft/heap"
 	"github.com/weft-jvm/weft/vm/native"
 	"github.com/weft-jvm/weft/vm/natives/descriptor"
 	"github.com/weft-jvm/weft/vm/natives/posix"
@@ -26,6 +27,27 @@ func registerChannels(r *native.Registry, host *posix.Host) {
 		s.bindTransfers(c)
 		s.bindFile(c)
 		s.bindClosing(c)
+		c.Nothing("init0")
+		c.Constant("transferFrom0", core.LongSlot(posix.UnsupportedCase)) // the library then copies through a buffer
+		native.Func5(c, "transferTo0", func(e native.Env, from core.Handle, position, count int64, to core.Handle, _ bool) (int64, error) {
+			return s.transferTo(e, core.Handle{}, from, position, count, to)
+		})
+	})
+	r.Class("sun/nio/ch/UnixFileDispatcherImpl", func(c *native.Class) {
+		c = c.InSomeReleases()
+		native.Func1(c, "available0", func(e native.Env, fd core.Handle) (int32, error) {
+			n, err := available(s.Of(e, fd))
+			return posix.IO(int32(min(max(n, 0), math.MaxInt32)), err)
+		})
+		native.Func1(c, "isOther0", func(e native.Env, fd core.Handle) (bool, error) {
+			format := s.Of(e, fd).Format()
+			return format != unix.S_IFREG && format != unix.S_IFDIR && format != unix.S_IFLNK, nil
+		})
+	})
+	r.Class("java/io/FileInputStream", func(c *native.Class) {
+		native.Func2(c.InSomeReleases(), "isRegularFile0", func(e native.Env, _, fd core.Handle) (bool, error) {
+			return s.Of(e, fd).Format() == unix.S_IFREG, nil
+		})
 	})
 	r.Class("sun/nio/ch/FileChannelImpl", func(c *native.Class) {
 		c = c.InSomeReleases()
@@ -36,11 +58,17 @@ func registerChannels(r *native.Registry, host *posix.Host) {
 	r.Class("sun/nio/ch/FileKey", func(c *native.Class) {
 		device, inode := native.FieldOf[int64]("sun/nio/ch/FileKey", "st_dev"), native.FieldOf[int64]("sun/nio/ch/FileKey", "st_ino")
 		c.InSomeReleases().Nothing("initIDs")
-		native.Proc2(c.InSomeReleases(), "init", func(e native.Env, this, fd core.Handle) error {
+		native.Proc2(c.InSomeReleases(), "init(Ljava/io/FileDescriptor;)V", func(e native.Env, this, fd core.Handle) error {
 			var stat unix.Stat_t
 			err := unix.Fstat(s.Of(e, fd).FD(), &stat)
 			device.Set(e, this, int64(stat.Dev))
 			inode.Set(e, this, int64(stat.Ino))
+			return posix.FailIO(err)
+		})
+		native.Proc2(c.InSomeReleases(), "init(Ljava/io/FileDescriptor;[J)V", func(e native.Env, fd, key core.Handle) error {
+			var stat unix.Stat_t
+			err := unix.Fstat(s.Of(e, fd).FD(), &stat)
+			copy(heap.Elements[int64](e.Heap, key.Ref()), []int64{int64(stat.Dev), int64(stat.Ino)})
 			return posix.FailIO(err)
 		})
 	})

@@ -19,6 +19,14 @@ func bindConsole(c *native.Class) {
 		}
 		return err == nil, nil
 	})
+	native.Func0(c.InSomeReleases(), "ttyStatus", func(e native.Env) (terminals int32, _ error) {
+		for stream := range e.Stdio {
+			if _, err := terminal(e, stream); err == nil {
+				terminals |= 1 << stream
+			}
+		}
+		return terminals, nil
+	})
 	native.Func1(c.InSomeReleases(), "echo", func(e native.Env, on bool) (bool, error) {
 		settings, err := terminal(e, unix.Stdin)
 		if err != nil {

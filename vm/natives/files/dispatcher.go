@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/user"
 	"strconv"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -26,8 +27,7 @@ type dispatcher struct {
 func registerDispatcher(r *native.Registry, host *posix.Host) {
 	s := &dispatcher{Host: host, exception: native.MethodOf("sun/nio/fs/UnixException", "<init>", "(I)V")}
 	r.Class("sun/nio/fs/UnixNativeDispatcher", func(c *native.Class) {
-		// The capabilities: openat, futimes, futimens, lutimes, extended attributes and birth times.
-		c.Constant("init", 1<<1|1<<2|1<<3|1<<4|1<<5|1<<16)
+		native.Func0(c, "init", capabilities)
 		c = c.InSomeReleases()
 		s.bindDescriptors(c)
 		s.bindNames(c)
@@ -39,8 +39,42 @@ func registerDispatcher(r *native.Registry, host *posix.Host) {
 		s.bindLines(c)
 	})
 	r.Class("sun/nio/fs/LinuxNativeDispatcher", s.bindMounts)
+	r.Class("sun/nio/fs/LinuxNativeDispatcher", s.bindCopying)
 	r.Class("sun/nio/fs/LinuxWatchService", s.bindWatching)
 	r.Class("sun/nio/fs/UnixCopyFile", func(c *native.Class) { native.Proc3(c.InSomeReleases(), "transfer", s.copyFile) })
+}
+
+// capabilities claims every optional system call: the constants that name them differ in each release.
+func capabilities(e native.Env) (all int32, err error) {
+	class, err := e.Loader.BootClass(e.Thread, "sun/nio/fs/UnixNativeDispatcher")
+	if err != nil {
+		return 0, err
+	}
+	for i, fields := 0, class.Fields.All(); i < len(fields); i++ {
+		if strings.HasPrefix(fields[i].Name.Get().String(), "SUPPORTS_") && fields[i].Kind == core.Int {
+			all |= e.Heap.Load(native.MirrorOf(class), int64(fields[i].Offset), core.Int).Int()
+		}
+	}
+	return all, nil
+}
+
+// errnoOf is the result of a native that reports failure by its result.
+func errnoOf(err error) (int32, error) {
+	if errno, failed := posix.Errno(err); failed {
+		return int32(errno), nil
+	}
+	return 0, err
+}
+
+// bindCopying binds Files.copy as it is from JDK 21 on. The direct copy never declines.
+func (s *dispatcher) bindCopying(c *native.Class) {
+	c = c.InSomeReleases()
+	native.Func3(c, "directCopy0", func(e native.Env, to, from int32, cancel core.Addr) (int32, error) {
+		return 0, s.copyFile(e, to, from, cancel)
+	})
+	native.Func4(c, "posix_fadvise", func(_ native.Env, number int32, start, length int64, advice int32) (int32, error) {
+		return errnoOf(unix.Fadvise(s.fd(number), start, length, int(advice)))
+	})
 }
 
 func cString(start core.Addr) string { return unix.BytePtrToString(core.At[byte](start)) }
@@ -127,6 +161,9 @@ func (s *dispatcher) bindNames(c *native.Class) {
 		})
 	}
 	native.Func0(c, "getcwd", func(e native.Env) (core.Handle, error) { return s.text(e, unix.Getwd) })
+	native.Func2(c, "access0", func(e native.Env, path core.Addr, mode int32) (int32, error) {
+		return errnoOf(posix.Run(e, func() error { return unix.Access(cString(path), uint32(mode)) }))
+	})
 	native.Func1(c, "exists0", func(e native.Env, path core.Addr) (bool, error) {
 		return posix.Succeeded(posix.Run(e, func() error { return unix.Access(cString(path), unix.F_OK) }))
 	})

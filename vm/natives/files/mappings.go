@@ -43,6 +43,13 @@ func registerMappings(r *native.Registry, host *posix.Host) {
 			return 0, posix.FailIO(s.unmap(start))
 		})
 	})
+	r.Class("sun/nio/ch/UnixFileDispatcherImpl", func(c *native.Class) {
+		c = c.InSomeReleases()
+		c.Constant("allocationGranularity0", core.LongSlot(int64(unix.Getpagesize())))
+		native.Func5(c, "map0", func(e native.Env, fd core.Handle, mode int32, position, length int64, synchronous bool) (core.Addr, error) {
+			return s.mapFile(s.Of(e, fd).FD(), mode, position, length, synchronous)
+		})
+	})
 	r.Class("java/nio/MappedMemoryUtils", bindMappedMemory)
 	r.Class("jdk/internal/jimage/NativeImageBuffer", bindImageBuffer)
 }
@@ -99,13 +106,12 @@ func bindMappedMemory(c *native.Class) {
 
 // bindImageBuffer lets the library read the image through the mapping that the boot loader has.
 func bindImageBuffer(c *native.Class) {
-	wrap := native.MethodOf("java/nio/DirectByteBuffer", "<init>", "(JI)V")
 	native.Func1(c, "getNativeMap", func(e native.Env, name core.Handle) (core.Handle, error) {
 		path, err := e.GoString(name)
 		if err != nil || path != e.JDK.Image() {
 			return core.Handle{}, err
 		}
 		image := e.Loader.Image().Bytes()
-		return wrap.New(e, native.Arg(core.AddrOf(&image[0])), native.Arg(int32(len(image))))
+		return e.NewDirectBuffer(core.AddrOf(&image[0]), int32(len(image)))
 	})
 }

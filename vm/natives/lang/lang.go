@@ -64,11 +64,16 @@ func Register(r *native.Registry, options *flags.Options, host Host, signals Sig
 	r.Class("java/lang/StackTraceElement", rt.traces.bindElement)
 	r.Class("java/lang/StackStreamFactory", func(c *native.Class) { c.Constant("checkStackWalkModes()Z", core.BoolSlot(true)) })
 	r.Class(stackWalkerBase, bindWalker)
+	r.Class(frameInfoClass, bindFrameInfo)
 	r.Class("java/security/AccessController", bindAccessController)
 	r.Class("java/lang/SecurityManager", bindSecurityManager)
 	r.Class("jdk/internal/misc/VM", bindLatestLoader)
 
 	r.Class("java/lang/ref/Reference", bindReference)
+	r.Class("java/lang/ref/Finalizer", func(c *native.Class) {
+		c.InSomeReleases().Constant("isFinalizationEnabled", core.BoolSlot(true))
+		c.InSomeReleases().Nothing("reportComplete") // to the flight recorder
+	})
 	r.Class("java/lang/ref/PhantomReference", bindRefersTo)
 	return rt
 }

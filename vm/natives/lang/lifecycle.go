@@ -3,8 +3,10 @@ package lang
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/weft-jvm/weft/core"
+	"github.com/weft-jvm/weft/loader/jdk"
 	"github.com/weft-jvm/weft/threads"
 	"github.com/weft-jvm/weft/vm/native"
 )
@@ -23,7 +25,7 @@ func (p *threadPeers) start(e native.Env, this core.Handle) error {
 		return err
 	}
 	run = e.ClassOf(this).Select(run)
-	t, err := e.Threads.NewThread(int(p.stackSize.Get(e, this)), p.daemon.Get(e, this))
+	t, err := e.Threads.NewThread(int(max(p.stackSize.Get(e, this), 0)), p.daemon.Get(e, this))
 	if err != nil {
 		return err
 	}
@@ -70,8 +72,12 @@ func (rt *Runtime) BeginMain(e native.Env) error {
 	if err != nil {
 		return err
 	}
-	main, err := native.MethodOf(groupClass, "<init>", "(Ljava/lang/Void;Ljava/lang/ThreadGroup;Ljava/lang/String;)V").
-		New(e, native.Arg(core.Handle{}), native.Arg(system), native.Arg(name))
+	// The constructor that checks no permission, since there is no current thread to check.
+	descriptor, args := "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", []native.Argument{native.Arg(system), native.Arg(name)}
+	if e.JDK.Release < jdk.Release25 {
+		descriptor, args = "(Ljava/lang/Void;"+descriptor[1:], slices.Insert(args, 0, native.Arg(core.Handle{}))
+	}
+	main, err := native.MethodOf(groupClass, "<init>", descriptor).New(e, args...)
 	if err != nil {
 		return err
 	}
@@ -91,17 +97,19 @@ func (p *threadPeers) construct(e native.Env, group core.Root, name string) erro
 	if err != nil {
 		return err
 	}
-	native.FieldOf[int32](threadClass, "priority").Set(e, object, normalPriority)
+	heldFieldOf[int32]("priority").Set(e, object, normalPriority)
 	p.daemon.Set(e, object, e.IsDaemon())
 	p.connect(e, object)
 	_, err = native.MethodOf(threadClass, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V").
 		Call(e, native.Arg(object), native.Arg(e.Arena.Handle(group)), native.Arg(javaName))
+	p.daemon.Set(e, object, e.IsDaemon()) // again, for a constructor that has made a holder
+	e.SetStatus(threads.Runnable)
 	return err
 }
 
 // attach lets a thread that Java code did not start run Java code, until [Runtime.EndThread].
 func (p *threadPeers) attach(e native.Env, group core.Root, name string) error {
-	if err := p.construct(e, group, name); err != nil {
+	if err := p.construct(e, group, name); err != nil || e.JDK.Release > jdk.Release17 { // whose groups list no threads
 		return err
 	}
 	_, err := native.MethodOf(groupClass, "add", "(Ljava/lang/Thread;)V").

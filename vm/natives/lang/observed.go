@@ -38,7 +38,8 @@ func observeClone(e native.Env, object core.Handle) error {
 func (p *threadPeers) observeEnd(e native.Env) {
 	if e.Observer != nil {
 		this := objectOf(e.Thread)
-		e.Observer.Publishing(e.Thread, e.Object, p.status.Record(e, this))
+		status, holder := p.status.locate(e, this)
+		e.Observer.Publishing(e.Thread, holder, status.Record(e, e.NewHandle(holder)))
 		e.Observer.Publishing(e.Thread, e.Object, p.key.Record(e, this))
 	}
 }

@@ -112,6 +112,7 @@ func platformProperties(e native.Env) (map[string]string, error) {
 		"display_language": display.language, "display_country": display.country, "display_variant": display.variant,
 		"format_language": format.language, "format_country": format.country, "format_variant": format.variant,
 		"file_encoding": format.encoding, "native_encoding": format.encoding,
+		"stdin_encoding": format.encoding, "stdout_encoding": format.encoding, "stderr_encoding": format.encoding,
 		// weft's natives pass paths and arguments as UTF-8 whatever the locale, so the library must too.
 		"sun_jnu_encoding": "UTF-8",
 

@@ -120,7 +120,7 @@ func bindLatestLoader(c *native.Class) {
 // accesses, so it is enough to see each thread outside the accessors once.
 func bindScopes(c *native.Class) {
 	c.Nothing("registerNatives")
-	native.Func3(c, "closeScope0", func(e native.Env, _, _, _ core.Handle) (bool, error) {
+	c.Raw("closeScope0", func(e native.Env, _ []core.Slot) (core.Slot, error) { // each release passes something else
 		for _, t := range e.Threads.Snapshot() {
 			for accessing := true; accessing; {
 				accessing = false
@@ -130,11 +130,11 @@ func bindScopes(c *native.Class) {
 					}
 				})
 				if err := e.Yield(); err != nil {
-					return false, err
+					return 0, err
 				}
 			}
 		}
-		return true, nil
+		return core.BoolSlot(true), nil
 	})
 }
 

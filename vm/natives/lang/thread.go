@@ -19,10 +19,11 @@ type threadPeers struct {
 	*Runtime
 	table threadTable
 
-	key                 *native.Field[threadKey]
-	status              *native.Field[int32]
-	stackSize           *native.Field[int64]
-	daemon, interrupted *native.Field[bool]
+	key         *native.Field[threadKey]
+	interrupted *native.Field[bool]
+	status      heldField[int32]
+	stackSize   heldField[int64]
+	daemon      heldField[bool]
 
 	run, exit, dispatchUncaught *native.Method
 
@@ -33,9 +34,9 @@ func newThreadPeers(rt *Runtime) *threadPeers {
 	return &threadPeers{
 		Runtime:          rt,
 		key:              native.FieldOf[threadKey](threadClass, "eetop"),
-		status:           native.FieldOf[int32](threadClass, "threadStatus"),
-		stackSize:        native.FieldOf[int64](threadClass, "stackSize"),
-		daemon:           native.FieldOf[bool](threadClass, "daemon"),
+		status:           heldFieldOf[int32]("threadStatus"),
+		stackSize:        heldFieldOf[int64]("stackSize"),
+		daemon:           heldFieldOf[bool]("daemon"),
 		interrupted:      native.FieldOf[bool](threadClass, "interrupted"),
 		run:              native.MethodOf(threadClass, "run", "()V"),
 		exit:             native.MethodOf(threadClass, "exit", "()V"),
@@ -94,6 +95,7 @@ func (p *threadPeers) bindThread(c *native.Class) {
 		}
 		return e.Monitors.Holds(e.Thread, object.Ref()), nil
 	})
+	p.bindLaterThread(c.InSomeReleases())
 	native.Func0(c, "getThreads", p.liveThreads)
 	native.Func1(c, "dumpThreads", p.stackTraces)
 
@@ -141,7 +143,7 @@ func (p *threadPeers) liveThreads(e native.Env) (core.Handle, error) {
 	var live []core.Handle
 	e.Threads.StopTheWorld(e.Thread, "list threads", func(world *threads.World) {
 		for t := range world.All() {
-			if t.Object != core.Null && p.find(e, objectOf(t)) == t {
+			if t.Object != core.Null && p.find(e, objectOf(t)) == t && !isVirtual(e, objectOf(t)) {
 				live = append(live, e.NewHandle(t.Object))
 			}
 		}
@@ -159,12 +161,14 @@ func (p *threadPeers) stackTraces(e native.Env, objects core.Handle) (core.Handl
 	if err != nil {
 		return core.Handle{}, err
 	}
-	return e.NewArrayOf(trace, e.Length(objects), func(i int) (core.Handle, error) {
-		var frames []frame
-		t := p.find(e, e.Element(objects, i))
-		if t == nil || !e.Threads.Handshake(e.Thread, t, func() { frames = newRecorder(p.traces.maxDepth).record(e.Machine, t, nil) }) {
-			return core.Handle{}, nil
-		}
-		return p.traces.newElements(e, frames)
-	})
+	return e.NewArrayOf(trace, e.Length(objects), func(i int) (core.Handle, error) { return p.stackTrace(e, e.Element(objects, i)) })
+}
+
+func (p *threadPeers) stackTrace(e native.Env, thread core.Handle) (core.Handle, error) {
+	var frames []frame
+	t := p.find(e, thread)
+	if t == nil || !e.Threads.Handshake(e.Thread, t, func() { frames = newRecorder(p.traces.maxDepth).record(e.Machine, t, nil) }) {
+		return core.Handle{}, nil
+	}
+	return p.traces.newElements(e, frames)
 }

@@ -165,8 +165,7 @@ func optionalString(e native.Env, s string) (core.Handle, error) {
 }
 
 func (tr *traces) bindElement(c *native.Class) {
-	native.Proc2(c, "initStackTraceElements", func(e native.Env, elements, throwable core.Handle) error {
-		backtrace := tr.backtrace.Get(e, throwable)
+	describeAll := func(e native.Env, elements, backtrace core.Handle, _ int32) error {
 		if len(framesIn(e, backtrace)) != e.Length(elements) {
 			return core.IndexOutOfBoundsException.New()
 		}
@@ -178,11 +177,14 @@ func (tr *traces) bindElement(c *native.Class) {
 			e.ReleaseHandles(mark)
 		}
 		return nil
+	}
+	native.Proc3(c.InSomeReleases(), "initStackTraceElements", describeAll)
+	native.Proc2(c.InSomeReleases(), "initStackTraceElements", func(e native.Env, elements, throwable core.Handle) error {
+		return describeAll(e, elements, tr.backtrace.Get(e, throwable), 0)
 	})
-	info := newFrameInfoFields()
-	native.Proc2(c, "initStackTraceElement", func(e native.Env, element, frameInfo core.Handle) error {
-		method := e.Loader.MemberTarget(info.member.Get(e, frameInfo).Ref())
-		return tr.describe(e, element, frameOf(interp.Activation{Method: method, BCI: int(info.bci.Get(e, frameInfo))}))
+	infos := newFrameInfos()
+	native.Proc2(c, "initStackTraceElement", func(e native.Env, element, info core.Handle) error {
+		return tr.describe(e, element, frameOf(infos.read(e, info)))
 	})
 }
 

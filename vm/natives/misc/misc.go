@@ -36,6 +36,13 @@ func Register(r *native.Registry, options *flags.Options) {
 	})
 	r.Class("jdk/internal/misc/VM", func(c *native.Class) { bindVM(c, options) })
 	r.Class("jdk/internal/misc/CDS", bindNoArchive)
+	// Without continuations the library runs each virtual thread as a thread, which here is a goroutine.
+	for _, class := range []string{"jdk/internal/vm/ContinuationSupport", "jdk/internal/vm/ForeignLinkerSupport"} {
+		r.Class(class, func(c *native.Class) { c.InSomeReleases().Constant("isSupported0", core.BoolSlot(false)) })
+	}
+	r.Class("jdk/internal/misc/PreviewFeatures", func(c *native.Class) {
+		c.InSomeReleases().Constant("isPreviewEnabled", core.BoolSlot(options.EnablePreview))
+	})
 	r.Class("jdk/internal/perf/Perf", func(c *native.Class) { bindPerf(c, memory) })
 	r.Class("jdk/internal/loader/NativeLibraries", bindLibraries)
 }
@@ -59,14 +66,14 @@ func bindVM(c *native.Class, options *flags.Options) {
 // bindNoArchive tells the library that there is no class-data archive to read or write.
 func bindNoArchive(c *native.Class) {
 	c.Nothing("initializeFromArchive")
-	for _, query := range []string{"isDumpingClassList0", "isDumpingArchive0", "isSharingEnabled0", "getRandomSeedForDumping"} {
-		c.Constant(query, 0)
+	for _, query := range []string{"isDumpingClassList0", "isDumpingArchive0", "isSharingEnabled0", "getCDSConfigStatus",
+		"needsClassInitBarrier0", "getRandomSeedForDumping"} {
+		c.InSomeReleases().Constant(query, 0)
 	}
 }
 
 // bindPerf gives the library's counters somewhere to live. No other process can see them.
 func bindPerf(c *native.Class, memory *allocator) {
-	wrap := native.MethodOf("java/nio/DirectByteBuffer", "<init>", "(JI)V")
 	c.Nothing("registerNatives")
 	c.Constant("highResFrequency()J", core.LongSlot(1e9))
 	native.Func1(c, "highResCounter", func(e native.Env, _ core.Handle) (int64, error) { return e.Threads.Clock().Nanos(), nil })
@@ -77,7 +84,7 @@ func bindPerf(c *native.Class, memory *allocator) {
 			return core.Handle{}, core.OutOfMemoryError.Errorf("no room for a performance counter")
 		}
 		*core.At[int64](counter) = value
-		return wrap.New(e, native.Arg(counter), native.Arg(size))
+		return e.NewDirectBuffer(counter, size)
 	})
 }
 
@@ -114,5 +121,5 @@ func bindLibraries(c *native.Class) {
 		return load(e, impl, name, isBuiltin, isJNI)
 	})
 	c.Nothing("unload") // only a built-in library can have been loaded
-	c.Constant("findEntry0", 0)
+	c.InSomeReleases().Constant("findEntry0", 0)
 }

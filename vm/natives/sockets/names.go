@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/weft-jvm/weft/core"
+	"github.com/weft-jvm/weft/loader/jdk"
 	"github.com/weft-jvm/weft/threads"
 	"github.com/weft-jvm/weft/vm/native"
 	"github.com/weft-jvm/weft/vm/natives/posix"
@@ -24,6 +25,11 @@ func (s *network) registerNames(r *native.Registry) {
 	for _, class := range [...]string{"java/net/InetAddress", "java/net/Inet4Address", "java/net/Inet6Address", "java/net/DatagramPacket"} {
 		r.Class(class, func(c *native.Class) { c.InSomeReleases().Nothing("init") })
 	}
+	r.Class("java/net/InetAddress", func(c *native.Class) {
+		native.Func0(c.InSomeReleases(), "isIPv4Available", func(native.Env) (bool, error) {
+			return supports(unix.AF_INET, func(int) error { return nil }), nil
+		})
+	})
 	r.Class("java/net/InetAddressImplFactory", func(c *native.Class) {
 		native.Func0(c.InSomeReleases(), "isIPv6Supported", s.hasIPv6)
 	})
@@ -78,22 +84,34 @@ func (s *network) bindResolver(c *native.Class, families string) {
 		})
 	})
 	native.Func2(c.InSomeReleases(), "lookupAllHostAddr", func(e native.Env, _, name core.Handle) (core.Handle, error) {
-		host, err := e.GoString(name)
-		if err != nil {
-			return core.Handle{}, err
+		if e.JDK.Release > jdk.Release17 { // where this form looks up IPv4 alone
+			return s.resolve(e, name, families, resolversOrder)
 		}
 		order, err := preference.Get(e)
 		if err != nil {
 			return core.Handle{}, err
 		}
-		found, err := posix.Call(e, func() ([]netip.Addr, error) { return lookUp(families, host) })
-		if err != nil {
-			return core.Handle{}, err
-		}
-		found = arrange(found, familyOrder(order))
-		return newArray(e, "java/net/InetAddress", len(found), func(i int) (core.Handle, error) {
-			return s.newAddress(e, name, endpoint{ip: found[i]})
-		})
+		return s.resolve(e, name, families, familyOrder(order))
+	})
+	native.Func3(c.InSomeReleases(), "lookupAllHostAddr", func(e native.Env, _, name core.Handle, policy int32) (core.Handle, error) {
+		// A LookupPolicy has a bit for each family, and then one for each that may come first.
+		order := [...]familyOrder{resolversOrder, ipv4First, ipv6First, resolversOrder}[policy>>2&3]
+		return s.resolve(e, name, [...]string{"ip", "ip4", "ip6", "ip"}[policy&3], order)
+	})
+}
+
+func (s *network) resolve(e native.Env, name core.Handle, families string, order familyOrder) (core.Handle, error) {
+	host, err := e.GoString(name)
+	if err != nil {
+		return core.Handle{}, err
+	}
+	found, err := posix.Call(e, func() ([]netip.Addr, error) { return lookUp(families, host) })
+	if err != nil {
+		return core.Handle{}, err
+	}
+	found = arrange(found, order)
+	return newArray(e, "java/net/InetAddress", len(found), func(i int) (core.Handle, error) {
+		return s.newAddress(e, name, endpoint{ip: found[i]})
 	})
 }
 

@@ -130,6 +130,7 @@ func (s *network) bindCapabilities(c *native.Class) {
 	} {
 		c.Constant(method, core.BoolSlot(answer))
 	}
+	c.InSomeReleases().Constant("shouldShutdownWriteBeforeClose0", core.BoolSlot(false))
 }
 
 func bindPortRange(c *native.Class) {

@@ -1,0 +1,18 @@
+package lang
+
+import (
+	"github.com/weft-jvm/weft/core"
+	"github.com/weft-jvm/weft/vm/native"
+)
+
+// Adopt makes e's thread carry on as a java.lang.Thread whose own thread is gone, as after a checkpoint.
+func (rt *Runtime) Adopt(e native.Env, thread core.Handle) { rt.threads.connect(e, thread) }
+
+// ForgetThreads drops what is known of threads that were abandoned. None is alive.
+func (rt *Runtime) ForgetThreads() {
+	table := &rt.threads.table
+	for i := range table.used {
+		table.all()[i].Store(nil)
+	}
+	table.used, table.vacant = 0, table.vacant[:0]
+}
