@@ -18,6 +18,8 @@ type Arena struct {
 	// canRewind is set once there is a [Checkpoint].
 	canRewind bool
 	undos     []func()
+
+	realms realms
 }
 
 // arenaHeader is the allocator's state. It lives in the arena so that an image carries it.
@@ -32,6 +34,8 @@ type arenaHeader struct {
 type ArenaFull string
 
 func (e ArenaFull) Error() string { return string(e) }
+
+const errArenaFull ArenaFull = "class metadata exceeds 1 GB"
 
 // NewArena reserves the address space of a VM whose heap may span heapSize bytes.
 func NewArena(heapSize int) (*Arena, error) {
@@ -49,21 +53,21 @@ func NewArena(heapSize int) (*Arena, error) {
 // Close releases the reservation, and with it every record and object.
 func (a *Arena) Close() error { return a.mapping.Unmap() }
 
-// Used is the number of bytes of metadata.
+// Used is the number of bytes of metadata that lasts as long as the VM.
 func (a *Arena) Used() int { return int(a.header.used.Load()) }
 
 // Allocate returns size zeroed bytes, aligned to eight.
 func (a *Arena) Allocate(size int) Addr {
 	rounded := AlignUp(uint64(size), 8)
 	end := a.header.used.Add(rounded)
-	if end > ArenaSize {
-		panic(ArenaFull("class metadata exceeds 1 GB"))
+	if end > uint64(a.RealmsStart()) {
+		panic(errArenaFull)
 	}
 	return a.Addr(Offset(end - rounded))
 }
 
 // New allocates a zeroed record.
-func New[T any](a *Arena) *T { return At[T](a.Allocate(SizeOf[T]())) }
+func New[T any](a Allocator) *T { return At[T](a.Allocate(SizeOf[T]())) }
 
 // NewRoot adds a strong root that holds r. No collection may be running.
 func (a *Arena) NewRoot(r Ref) Root {
@@ -126,15 +130,15 @@ type Array[T any] struct {
 }
 
 // Make allocates n zeroed elements and returns them.
-func (s *Array[T]) Make(a *Arena, n int) []T {
+func (s *Array[T]) Make(a Allocator, n int) []T {
 	if s.Start, s.Len = 0, uint32(n); n > 0 { // an empty array must not seem to start at another record
-		s.Start = a.Offset(a.Allocate(n * SizeOf[T]()))
+		s.Start = Offset(a.Allocate(n * SizeOf[T]()))
 	}
 	return s.All()
 }
 
 // Fill allocates a copy of values.
-func (s *Array[T]) Fill(a *Arena, values []T) { copy(s.Make(a, len(values)), values) }
+func (s *Array[T]) Fill(a Allocator, values []T) { copy(s.Make(a, len(values)), values) }
 
 // Share makes s another view of other's elements.
 func (s *Array[T]) Share(other *Array[T]) { s.Start, s.Len = other.Start, other.Len }

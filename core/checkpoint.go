@@ -11,7 +11,7 @@ type Checkpoint struct {
 	rootsMade int
 }
 
-// Checkpoint copies the arena. It replaces any earlier checkpoint. Here and in the methods of the
+// Checkpoint copies the arena, which has no realm. It replaces any earlier checkpoint. Here and in the methods of the
 // result, no other goroutine may be using the arena.
 func (a *Arena) Checkpoint() *Checkpoint {
 	a.undos, a.canRewind = nil, true

@@ -44,7 +44,7 @@ func (m *Machine) callIrregular(t *threads.Thread, method *core.Method) Transfer
 	if err != nil {
 		return Throwing(err)
 	}
-	return Transfer{Action: Call, Method: method}
+	return Calling(method)
 }
 
 // Prepare binds a method to its Go body or decodes it. It runs no Java code and reaches no safepoint.
@@ -100,7 +100,7 @@ func (m *Machine) enter(t *threads.Thread, method *core.Method) Transfer {
 	}
 	copy(args, f.Slots())
 	Pop(t)
-	return Transfer{Action: Call, Method: method}
+	return Calling(method)
 }
 
 // checkIn answers a poll and reports spent fuel, on entry to a method or at one of its loops.

@@ -1,6 +1,8 @@
 package interp
 
 import (
+	"slices"
+
 	"github.com/weft-jvm/weft/core"
 	bc "github.com/weft-jvm/weft/core/bytecode"
 	"github.com/weft-jvm/weft/interp/code"
@@ -43,6 +45,15 @@ func (m *Machine) ActivationAt(site jmm.Site) Activation {
 	method := m.Method(site.Method)
 	body := code.BodyOf(method)
 	return Activation{method, int(body.BCIs.All()[body.IndexOf(core.At[code.Insn](m.Addr(site.Insn)))])}
+}
+
+// SkipToReturn is for an observer that has done a method's work during its entry. The frame, which holds
+// no lock, goes on at one of its returns.
+func (m *Machine) SkipToReturn(f *Frame, result core.Slot) {
+	insns := code.BodyOf(m.Method(f.Method)).Insns.All()
+	exit := &insns[slices.IndexFunc(insns, func(in code.Insn) bool { return in.Op == bc.Ireturn || in.Op == bc.Return })]
+	f.Slots()[exit.B] = result
+	f.pc = core.AddrOf(exit) - code.InsnSize // the entry's own completion steps forward
 }
 
 // stepObserved runs an instruction that calls the observer.

@@ -196,8 +196,8 @@ func (l *Loader) bootstrapEntry(c *core.Class, i int) Reader {
 	index := c.Bootstraps.Get()
 	if index == nil {
 		r := ClassAttribute(c, "BootstrapMethods")
-		index = core.New[core.Array[core.Offset]](l.arena)
-		entries := index.Make(l.arena, r.U2())
+		index = core.New[core.Array[core.Offset]](homeOf(l, c))
+		entries := index.Make(homeOf(l, c), r.U2())
 		for n := range entries {
 			entries[n] = r.offset()
 			r.Index()

@@ -37,7 +37,7 @@ func (l *Loader) resolveConstant(t *threads.Thread, from *core.Class, i core.Poo
 			if err != nil {
 				return 0, err
 			}
-			return outcome(l.arena.NewRoot(object.Ref())), nil
+			return outcome(homeOf(l, from).NewRoot(object.Ref())), nil
 		})
 		return Constant{Kind: core.Reference, Root: core.Root(result)}, err
 	case core.TagDynamic:

@@ -59,7 +59,7 @@ func (t *Thread) enter() {
 		t.claim.Unlock()
 	}
 	if t.Watcher != nil {
-		t.Watcher.Running(int(t.token.number))
+		t.Watcher.Running(int(t.token.number), int64(t.token.granted-t.registry.originTicks))
 	}
 }
 

@@ -26,8 +26,9 @@ const tickPeriod = time.Millisecond
 type token struct {
 	holder atomic.Pointer[Thread]
 	slice
-	number int32
-	_      [48]byte // a cache line each: spinning threads read holder
+	number  int32
+	granted ticks
+	_       [40]byte // a cache line each: spinning threads read holder
 }
 
 // slice describes one holder's turn with a token.
@@ -123,7 +124,7 @@ func (s *scheduler) takeIdle() *token {
 
 func (s *scheduler) grant(k *token, t *Thread, turn slice, now ticks) {
 	k.holder.Store(t)
-	k.slice, t.token = turn, k
+	k.slice, k.granted, t.token = turn, now, k
 	s.activate(t, now)
 	s.markRecent(t)
 }

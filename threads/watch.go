@@ -9,9 +9,9 @@ type Watcher interface {
 	// waiting to Blocked, and otherwise the thread itself. It must not block or poll.
 	StatusSet(Status)
 	// Running tells the thread's own goroutine which run token it now has, from zero to below
-	// [Registry.Cores]. Until it next polls or blocks no other thread has that one, so what is kept by
-	// core needs no lock.
-	Running(core int)
+	// [Registry.Cores], and at which of [Registry.Ticks] it got it. Until it next polls or blocks no other
+	// thread has that token, so what is kept by core needs no lock.
+	Running(core int, granted int64)
 }
 
 // Watch has each new thread get the Watcher that create returns. It is called before there is a thread.

@@ -45,6 +45,10 @@ func run(args []string) (status int, err error) {
 		return 0, err
 	}
 
+	if options.Check.Simulates() {
+		return runCheck(options, args)
+	}
+
 	options.Cores = cmp.Or(options.Cores, runtime.GOMAXPROCS(0)) // which heeds a container's CPU limit
 	tuneGo(options.Cores)
 	signals := newSignals()

@@ -41,16 +41,19 @@ type Options struct {
 	// BootClassPath lists where the boot loader looks for classes outside its modules.
 	BootClassPath               []string
 	EnablePreview, PrintClasses bool
+	Verification                Verification
 
 	// Sizes in bytes.
 	StackSize, InitialHeapSize, MaxHeapSize int
 	YoungSize, MinYoungSize, MaxYoungSize   int
+	MetaspaceSize, MaxMetaspaceSize int
 	// Shares of the machine's memory, for the sizes that are not given.
 	InitialHeapPercent, MaxHeapPercent float64
 
 	VerifyHeap        bool
 	CollectEvery      int
 	DisableExplicitGC bool
+	NoClassUnloading bool
 	PrintGC           bool
 	ExitOnOutOfMemory bool
 

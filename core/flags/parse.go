@@ -228,6 +228,9 @@ func (p *parser) nameProgram() error {
 		if p.Launch == LaunchJar {
 			return errors.New("-jar requires a jar file")
 		}
+		if p.Check.needsNoMain() {
+			return nil
+		}
 		return ErrNoProgram
 	}
 	if p.sourceRelease != "" && p.Launch != LaunchClass {

@@ -29,6 +29,10 @@ type Check struct {
 	Memory      string
 	LooseTiming bool
 
+	// Test is CLASS or CLASS#METHOD, and Linearizable a class. Either takes the place of a main class.
+	Test, Linearizable string
+	Operations         []string
+
 	// given lists the options that only the checker has a use for, as far as they were given.
 	given []string
 }
@@ -51,6 +55,11 @@ func checkOption(name, value, help string, read func(c *Check, value string) err
 var checkOptions = []option{
 	{"--stress", bare, "", "run the program many times, under a controlled scheduler and a simulated memory; status 1 at the first failure", false,
 		func(p *parser, _ string) error { return set(&p.Check.Stress, true) }},
+	checkOption("--test=", "class[#method]", "check each JUnit 4, JUnit 5 or jcstress test of a class, in place of a main method",
+		func(c *Check, s string) error { return setClass(&c.Test, s) }),
+	checkOption("--linearizable=", "class", "generate concurrent calls on a class, and check them against the same class on one thread",
+		func(c *Check, s string) error { return setClass(&c.Linearizable, s) }),
+	checkOption("--ops=", "a,b", "with --linearizable: the methods to call; by default all that take and return simple values", (*Check).addOperations),
 	checkOption("--runs=", "n", "stop after this many runs", func(c *Check, s string) error { return setNumber(&c.Runs, s, 1, math.MaxInt32) }),
 	checkOption("--time=", "duration", "stop after this long, as in 30s or 5m; 10s unless --runs is given", (*Check).setTime),
 	checkOption("--seed=", "n", "choose the schedules; by default at random", (*Check).setSeed),
@@ -77,7 +86,7 @@ var checkOptions = []option{
 		c.FullTrace = s == "full"
 		return setChoice(&s, s, "short", "full")
 	}),
-	checkOption("--report=", "file", "write the result as JSON", func(c *Check, path string) error {
+	checkOption("--report=", "file", "write the result: a page for .html, JUnit's format for .xml, and else JSON", func(c *Check, path string) error {
 		if path == "" {
 			return errors.New("expected the name of a file")
 		}
@@ -91,6 +100,23 @@ func setChoice(field *string, value string, choices ...string) error {
 	}
 	return set(field, value)
 }
+
+func setClass(field *string, name string) error {
+	if name == "" || name[0] == '#' || strings.Contains(strings.Split(name, "#")[0], " ") {
+		return errors.New("expected the name of a class")
+	}
+	return set(field, name)
+}
+
+func (c *Check) addOperations(names string) error {
+	if c.Operations = append(c.Operations, strings.Split(strings.ReplaceAll(names, " ", ""), ",")...); slices.Contains(c.Operations, "") {
+		return errors.New("expected names of methods, with commas between them")
+	}
+	return nil
+}
+
+// needsNoMain reports whether the checker may have something else to run.
+func (c *Check) needsNoMain() bool { return c.Test != "" || c.Linearizable != "" || c.Replay != "" }
 
 func (c *Check) setTime(value string) (err error) {
 	if c.Time, err = time.ParseDuration(value); err != nil || c.Time <= 0 {
@@ -124,12 +150,21 @@ func (p *parser) finishCheck() error {
 		switch {
 		case name == "--changed" && c.Replay == "":
 			return errors.New("--changed needs --replay")
+		case name == "--ops" && c.Linearizable == "":
+			return errors.New("--ops needs --linearizable")
+		case name == "--test" && c.Linearizable != "":
+			return errors.New("--test cannot be combined with --linearizable")
+		case (name == "--test" || name == "--linearizable") && p.Main != "":
+			return fmt.Errorf("%s takes the place of a main class, so %s is not wanted", name, p.Main)
 		case name == "--report" && p.Race.Enabled:
 		case !c.Simulates():
 			return fmt.Errorf("%s needs --stress or --replay", name)
 		case c.Replay != "" && slices.Contains([]string{"--memory", "--timing", "--steps"}, name):
 			p.Notes = append(p.Notes, "weft: warning: Ignoring "+name+"; the token of --replay decides that")
 		}
+	}
+	if c.Simulates() {
+		p.define("weft.simulated", "true")
 	}
 	if c.Simulates() && !slices.ContainsFunc(p.VMArgs, func(arg string) bool { return arg == "-da" || arg == "-disableassertions" }) {
 		p.Assertions.User = true

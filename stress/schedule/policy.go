@@ -1,0 +1,154 @@
+package schedule
+
+import (
+	"math/rand/v2"
+	"slices"
+)
+
+// Strategy is a way to choose the next thread.
+type Strategy uint8
+
+// The strategies.
+const (
+	// POS, partial order sampling, gives each pending event a random priority, and draws it again when
+	// an event on the same object has run.
+	POS Strategy = iota
+	// PCT, probabilistic concurrency testing, gives each thread a priority, and demotes the running one
+	// at a few random steps.
+	PCT
+	// Walk leaves the running thread for a random one, with a fixed probability at each step.
+	Walk
+)
+
+var rotation = [...]Strategy{POS, PCT, POS, Walk, POS, PCT, POS, PCT}
+
+// Contender is what a policy keeps of a thread.
+type Contender struct {
+	// Target identifies the object of the thread's pending event, or is zero.
+	Target   uint64
+	priority int64
+}
+
+// Policy makes the decisions of one run.
+type Policy struct {
+	random   *rand.Rand
+	strategy Strategy
+	step     int
+	// changes holds the steps at which PCT demotes, and stalls those from which a stall is due.
+	changes, stalls []int
+	// lowest is below every priority.
+	lowest int64
+
+	// Each of these is the chance of its event, out of 256.
+	preempt, stale, sticky, hoist, spurious int
+	// staleLeft and spuriousLeft are how many more the run may have.
+	staleLeft, spuriousLeft int
+}
+
+// calmRuns is how many runs come before the first spurious event, so that a bug that needs none is
+// reported without one.
+const calmRuns = 128
+
+// NewPolicy returns the policy of the run with a number. steps is about how many steps a run has.
+func NewPolicy(seed uint64, run, steps int) *Policy {
+	r := rand.New(rand.NewPCG(mix(seed), mix(uint64(run)+1)))
+	p := &Policy{random: r, strategy: rotation[r.IntN(len(rotation))], preempt: 128 >> r.IntN(6)}
+	for range 1 + r.IntN(3) {
+		p.changes = append(p.changes, r.IntN(steps+1))
+	}
+	for range r.IntN(3) {
+		p.stalls = append(p.stalls, r.IntN(steps+1))
+	}
+	slices.Sort(p.stalls)
+	// Most loads should be fresh, or a run wanders off before it gets anywhere.
+	switch p.stale, p.staleLeft = 128>>r.IntN(3), r.IntN(4); r.IntN(8) {
+	case 0:
+		p.stale, p.staleLeft = 128, 1000
+	case 1:
+		p.stale, p.staleLeft = 16, 1000
+	case 2:
+		p.sticky, p.staleLeft = 192, 1+r.IntN(3)
+	}
+	if r.IntN(4) == 0 {
+		p.hoist = 128 >> (2 * r.IntN(2))
+	}
+	if run >= calmRuns && r.IntN(8) == 0 {
+		p.spurious, p.spuriousLeft = 64, 2
+	}
+	return p
+}
+
+// Origin draws a [Schedule.Origin].
+func (p *Policy) Origin() uint32 { return p.random.Uint32N(1 << 14) }
+
+func (p *Policy) happens(chance int) bool { return chance > 0 && p.random.IntN(256) < chance }
+
+// Admit gives a new thread its priority.
+func (p *Policy) Admit(c *Contender) { c.priority = p.random.Int64() }
+
+// Demote puts a thread behind all others, because it waits for one of them.
+func (p *Policy) Demote(c *Contender) {
+	p.lowest--
+	c.priority = p.lowest
+}
+
+// Yield notes that a thread has offered its turn.
+func (p *Policy) Yield(c *Contender) {
+	if p.strategy == PCT || p.happens(128) {
+		p.Demote(c)
+	}
+}
+
+// Pick returns the index of the contender that runs next. current is that of the one that was running,
+// or negative if it cannot go on.
+func (p *Policy) Pick(enabled []*Contender, current int) int {
+	p.step++
+	switch {
+	case p.strategy == Walk && current >= 0 && enabled[current].priority >= 0 && !p.happens(p.preempt):
+		return current
+	case p.strategy == Walk:
+		next := p.random.IntN(len(enabled))
+		p.Admit(enabled[next])
+		return next
+	case p.strategy == PCT && current >= 0 && slices.Contains(p.changes, p.step):
+		p.Demote(enabled[current])
+	}
+	next := 0
+	for i, c := range enabled {
+		if c.priority > enabled[next].priority {
+			next = i
+		}
+	}
+	if target := enabled[next].Target; p.strategy == POS {
+		for i, c := range enabled {
+			if i == next || target != 0 && c.Target == target {
+				p.Admit(c)
+			}
+		}
+	}
+	return next
+}
+
+// Decide returns the value of a decision other than a switch, from zero, the default, up to most.
+func (p *Policy) Decide(kind Kind, most int) int {
+	switch {
+	case kind == Stale && p.staleLeft > 0 && p.happens(p.stale), kind == Sticky && p.staleLeft > 0 && p.happens(p.sticky):
+		p.staleLeft--
+		if p.happens(128) {
+			return most
+		}
+		return 1 + p.random.IntN(most)
+	case kind == Hoist && p.happens(p.hoist):
+		return 1
+	case kind == Notify:
+		return p.random.IntN(most + 1)
+	case kind == Spurious && p.spuriousLeft > 0 && p.happens(p.spurious):
+		p.spuriousLeft--
+		return 1
+	case kind == Stall && len(p.stalls) > 0 && p.step >= p.stalls[0]:
+		p.stalls = p.stalls[1:]
+		return 1
+	default:
+		return 0
+	}
+}
