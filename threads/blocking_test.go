@@ -149,7 +149,7 @@ func TestNoUnparkIsLost(t *testing.T) {
 }
 
 func TestBlockingAllocatesNothing(t *testing.T) {
-	r := newRegistry(t, Config{Cores: 1, Clock: SystemClock()})
+	r := newRegistry(t, Config{Cores: 1, Clock: newSystemClock()})
 	self := newThread(t, r)
 	partner := spawn(t, r, func(partner *Thread) {
 		for partner.Park(Never) == nil {

@@ -11,7 +11,7 @@ type Clock interface {
 	Nanos() int64
 	// Now is the wall-clock time.
 	Now() time.Time
-	// AfterFunc calls fire on another goroutine once d has passed.
+	// AfterFunc calls fire on another goroutine once d has passed. Later timers may wait for it.
 	AfterFunc(d time.Duration, fire func()) Timer
 }
 
@@ -21,16 +21,8 @@ type Timer interface {
 	Stop() bool
 }
 
-type systemClock struct{ origin time.Time }
-
-// SystemClock returns the clock of the machine.
-func SystemClock() Clock { return &systemClock{origin: time.Now().Add(-time.Second)} }
-
-func (c *systemClock) Nanos() int64 { return int64(time.Since(c.origin)) }
-
-func (*systemClock) Now() time.Time { return time.Now() }
-
-func (*systemClock) AfterFunc(d time.Duration, fire func()) Timer { return time.AfterFunc(d, fire) }
+// SystemClock returns a clock that follows the machine's.
+func SystemClock() Clock { return newSystemClock() }
 
 // Deadline is a value of [Clock.Nanos] at which a wait ends.
 type Deadline int64
@@ -39,8 +31,10 @@ type Deadline int64
 const Never Deadline = math.MaxInt64
 
 // After returns the deadline that lies d from now. However long d is, the wait counts as timed.
-func (r *Registry) After(d time.Duration) Deadline {
-	now := Deadline(r.clock.Nanos())
+func (r *Registry) After(d time.Duration) Deadline { return after(r.clock, d) }
+
+func after(clock Clock, d time.Duration) Deadline {
+	now := Deadline(clock.Nanos())
 	return now + min(Deadline(d), Never-1-now)
 }
 

@@ -72,7 +72,7 @@ func NewRegistry(c Config) *Registry {
 		byID:      make(map[core.ThreadID]*Thread),
 	}
 	if c.Clock == nil {
-		c.Clock = SystemClock()
+		c.Clock = newSystemClock()
 	}
 	if c.Cores <= 0 {
 		c.Cores = runtime.NumCPU()
@@ -320,6 +320,9 @@ func (r *Registry) Close() {
 		r.closed = true
 		close(r.spare)
 		r.stacks.close()
+		if own, isOwn := r.clock.(*systemClock); isOwn {
+			own.close()
+		}
 	}
 }
 
