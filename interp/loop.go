@@ -284,7 +284,11 @@ func (m *Machine) interpret(t *threads.Thread) Transfer {
 	invoke:
 		r.frame().pc = core.AddrOf(in)
 		if !m.tryEnter(t, r, in.Call(), callee) {
-			return Transfer{Action: Call, Method: callee}
+			next := m.call(t, callee)
+			if next.Action != Return || t.SP != core.Addr(r) {
+				return next
+			}
+			r.frame().Complete(next.Value)
 		}
 		goto resume
 

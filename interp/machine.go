@@ -54,6 +54,7 @@ func New(a *core.Arena, h *heap.Heap, monitors *monitor.Monitors, l *loader.Load
 	m.bound.Store(new([]Native))
 	l.SetInvoker(m)
 	h.SetFrameRoots(m)
+	h.AddRecordUser(m)
 	return m
 }
 
@@ -102,10 +103,10 @@ const (
 	Throw                   // throw Err in it
 )
 
-// Transfer says where control goes next.
+// Transfer says where control goes next. At four words, Go keeps it in registers.
 type Transfer struct {
 	Action Action
-	Method *core.Method
+	Method core.MethodID
 	Value  core.Slot
 	Err    error
 }
@@ -117,6 +118,9 @@ func Outcome(value core.Slot, err error) Transfer {
 	}
 	return Transfer{Action: Return, Value: value}
 }
+
+// Calling is the transfer that calls a method on Block.Args.
+func Calling(method *core.Method) Transfer { return Transfer{Action: Call, Method: method.ID()} }
 
 // Throwing is the transfer that throws err.
 func Throwing(err error) Transfer { return Transfer{Action: Throw, Err: err} }
@@ -141,13 +145,13 @@ func (m *Machine) Invoke(t *threads.Thread, method *core.Method, args ...core.Sl
 	push(t, Entry, entryFrameSize, 0)
 	copy(t.Args[:], args)
 	t.Upcalls++
-	next := Transfer{Action: Call, Method: method}
+	next := Calling(method)
 	for {
 		switch top := Top(t); {
 		case next.Action == Interpret:
 			next = m.interpret(t)
 		case next.Action == Call:
-			next = m.call(t, next.Method)
+			next = m.call(t, m.Method(next.Method))
 		case next.Action == Throw:
 			if next = m.unwind(t, next.Err); next.Action != Throw {
 				continue

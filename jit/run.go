@@ -18,10 +18,8 @@ func (c *Compiler) Call(t *threads.Thread, method *core.Method) interp.Transfer 
 	saved.Regs[amd64.Second] = core.Slot(method.ID())
 	convention := regalloc.Convention{Target: amd64.Target}
 	for slot, kind := range method.Args.All() {
-		if kind != core.Void {
-			if loc, _ := convention.Next(kind); loc.Place == regalloc.InReg {
-				saved.Regs[loc.Index] = t.Args[slot]
-			}
+		if r, inReg := convention.NextReg(kind); inReg {
+			saved.Regs[r] = t.Args[slot]
 		}
 	}
 	return c.run(t, c.stubs.Call)
@@ -31,11 +29,8 @@ func (c *Compiler) Call(t *threads.Thread, method *core.Method) interp.Transfer 
 func collectArguments(t *threads.Thread, saved *amd64.Saved, method *core.Method) {
 	convention := regalloc.Convention{Target: amd64.Target}
 	for slot, kind := range method.Args.All() {
-		if kind == core.Void {
-			continue
-		}
-		if loc, _ := convention.Next(kind); loc.Place == regalloc.InReg {
-			t.Args[slot] = saved.Regs[loc.Index]
+		if r, inReg := convention.NextReg(kind); inReg {
+			t.Args[slot] = saved.Regs[r]
 		}
 		if kind == core.Float {
 			t.Args[slot] = core.IntSlot(t.Args[slot].Int())
@@ -102,7 +97,7 @@ func (c *Compiler) serve(t *threads.Thread, next *interp.Transfer) uint32 {
 	}
 	callee := c.Method(saved.Method)
 	if collectArguments(t, saved, callee); callee.Native.Load() == 0 {
-		*next = interp.Transfer{Action: interp.Call, Method: callee}
+		*next = interp.Calling(callee)
 		return 0
 	}
 	result, err := c.machine.CallNative(t, callee)

@@ -75,21 +75,29 @@ type Convention struct {
 	general, floating, slot int
 }
 
+// NextReg returns the register of the next argument, if it has one. Void stands for no argument.
+func (c *Convention) NextReg(kind core.Kind) (r Reg, inReg bool) {
+	if kind.IsFloating() && c.floating < len(c.Target.FloatingArgs) {
+		c.floating++
+		return c.Target.FloatingArgs[c.floating-1], true
+	}
+	if !kind.IsFloating() && kind != core.Void && c.general < len(c.Target.GeneralArgs) {
+		c.general++
+		return c.Target.GeneralArgs[c.general-1], true
+	}
+	return 0, false
+}
+
 // Next returns where the next argument goes, and its slot.
 func (c *Convention) Next(kind core.Kind) (loc Loc, slot int) {
-	regs, used := c.Target.GeneralArgs, &c.general
-	if kind.IsFloating() {
-		regs, used = c.Target.FloatingArgs, &c.floating
-	}
 	slot = c.slot
 	if c.slot++; kind.IsWide() {
 		c.slot++
 	}
-	if *used == len(regs) {
-		return Loc{InArg, int32(slot)}, slot
+	if r, inReg := c.NextReg(kind); inReg {
+		return RegLoc(r), slot
 	}
-	*used++
-	return RegLoc(regs[*used-1]), slot
+	return Loc{InArg, int32(slot)}, slot
 }
 
 // Step is an operation with its locations or, if Move is set, a copy of Value from In[0] to Out.

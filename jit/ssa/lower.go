@@ -113,6 +113,6 @@ func coarsenLocks(f *Func) {
 				released = nil
 			}
 		}
-		b.Values = slices.DeleteFunc(b.Values, func(v *Value) bool { return v.Op == Invalid })
+		b.dropInvalid()
 	}
 }

@@ -156,3 +156,29 @@ func mayReuse(mode jmm.Mode) bool { return mode.Rules().Reusable }
 func (e *Emitter) Remember(object *Value, field *core.Field, value *Value) {
 	e.Block.memory.remember(cell{alias: alias(field.ID()), object: object, value: value, lasting: true})
 }
+
+// removeOverwrittenStores drops a store to a field that its block writes again before anything could look.
+func removeOverwrittenStores(f *Func) {
+	var overwritten []cell
+	for _, b := range f.Blocks {
+		overwritten = overwritten[:0]
+		for _, v := range slices.Backward(b.Values) {
+			switch {
+			case v.Op.is(pure):
+			case v.Op == StoreField && mayReuse(v.Mode) && slices.ContainsFunc(overwritten, cellOf(f, v).isAt):
+				v.Op = Invalid
+			case v.Op == StoreField && mayReuse(v.Mode):
+				overwritten = append(overwritten, cellOf(f, v))
+			case v.Op == LoadField && mayReuse(v.Mode):
+				overwritten = slices.DeleteFunc(overwritten, cellOf(f, v).mayOverlap)
+			default:
+				overwritten = overwritten[:0]
+			}
+		}
+		b.dropInvalid()
+	}
+}
+
+func (b *Block) dropInvalid() {
+	b.Values = slices.DeleteFunc(b.Values, func(v *Value) bool { return v.Op == Invalid })
+}

@@ -25,6 +25,7 @@ var passes = []pass{
 	{"remove dead code", removeDeadCode, true}, // a dead phi would make an object escape
 	{"replace scalars", replaceScalars, true},
 	{"coarsen locks", coarsenLocks, true},
+	{"remove stores", removeOverwrittenStores, true}, // finds more once locks have been merged
 	{"hoist", hoistInvariants, true},
 	{"predicate", predicateRanges, true}, // needs array lengths hoisted
 	{"drop scaffolding", dropScaffolding, false},
