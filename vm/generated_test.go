@@ -166,7 +166,9 @@ func (s *subject) run(program []byte) (lines []string, err error) {
 //
 //	go test ./vm -run TestGeneratedPrograms -rapid.checks=10000 -rapid.seed=0 -rapid.shrinktime=2m
 //
-// With -artifacts, a failing program is kept as a file that Runner takes on standard input.
+// With -artifacts, a failing program is kept as a file that Runner takes on standard input. To compare
+// the interpreter with HotSpot, add -against='java -Xint -XX:-RewriteFrequentPairs': without that option
+// HotSpot blames a failing caload on the instruction before it.
 func TestGeneratedPrograms(t *testing.T) {
 	classes := t.TempDir()
 	require.NoError(t, javatest.Compile(classes, "../internal/javagen/testdata/*.java"))
