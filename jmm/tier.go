@@ -21,13 +21,16 @@ const (
 	Trusted
 )
 
-// trusted lists prefixes of the internal names of the JDK's classes.
+// trusted lists prefixes of the internal names of the JDK's classes. A semicolon ends a name.
 var trusted = [...]string{
 	"java/util/concurrent/", "java/lang/invoke/", "java/lang/ref/", "java/lang/reflect/", "java/lang/module/",
 	"java/lang/Thread", "java/lang/Class", "java/lang/Module", "java/lang/Package", "java/lang/NamedPackage",
 	"java/lang/System", "java/lang/Shutdown", "java/lang/ApplicationShutdownHooks", "java/lang/WeakPairMap",
 	"java/security/", "java/net/URLClassLoader", "java/util/ResourceBundle", "java/util/ServiceLoader",
 	"jdk/internal/", "sun/",
+	// No caller can misuse these: they are documented as safe, or race on objects that only they share.
+	"java/time/", "java/util/logging/", "java/util/zip/Inflater;", "java/util/zip/Deflater;", "java/util/zip/ZipFile", "java/util/jar/JarFile",
+	"java/io/ClassCache", "java/io/ObjectStreamClass", "java/text/FieldPosition", "java/net/InetAddress", "javax/crypto/JceSecurity",
 }
 
 // IsJDK reports whether a class is part of the class library.
@@ -59,7 +62,7 @@ var conduits = [...]string{
 func IsConduit(c *core.Class) bool { return c.Loader().Privileged && hasPrefix(c, conduits[:]) }
 
 func hasPrefix(c *core.Class, prefixes []string) bool {
-	name := c.Name.Get().String()
+	name := c.Name.Get().String() + ";"
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 

@@ -22,7 +22,7 @@ import (
 const racesSource = "testdata/races/Races.java"
 
 var compileRaces = sync.OnceValue(func() error {
-	return javatest.Compile(filepath.Join(scratch, "races"), racesSource, "testdata/races/Orders.java")
+	return javatest.Compile(filepath.Join(scratch, "races"), racesSource, "testdata/races/Orders.java", "testdata/races/Shared.java")
 })
 
 // raceModes has the options under which only the interpreter, and only compiled code, makes the accesses.
@@ -64,7 +64,7 @@ func TestEveryRaceIsReportedWithBothAccesses(t *testing.T) {
 			assert.Equal(t, races.Status, r.status)
 			require.Equal(t, []string{
 				"Races.counter", "Races.shared", "Races.small", "byte[]", "char[]", "java.util.ArrayList.size", "Races.read",
-				"Races.otherLock", "Races.otherVolatile", "Races.overwritten", "Races.moved",
+				"Races.otherLock", "Races.otherVolatile", "Races.overwritten", "Races.handled", "Races.moved",
 			}, locationsOf(report), r.stderr)
 
 			counter, line := report.Races[0], "Races.count"+racesLine(t, "count")
@@ -74,8 +74,11 @@ func TestEveryRaceIsReportedWithBothAccesses(t *testing.T) {
 			assert.Contains(t, counter.Accesses[0].StartedAt, "Races.race"+racesLine(t, "start"))
 			assert.Contains(t, counter.Accesses[1].Stack[len(counter.Accesses[1].Stack)-1], "Races.main")
 			assert.Contains(t, report.Races[5].Second, "Races.lambda$main$", "a library's race is laid at its caller's door")
+			if earlier := counter.Accesses[0].Stack; mode == "interpreted" {
+				assert.Contains(t, earlier[len(earlier)-1], "java.lang.Thread.run")
+			}
 			assert.Contains(t, r.stderr, "weft: data race on byte[], element 5\n")
-			assert.True(t, strings.HasSuffix(r.stderr, "weft: found 11 data races\n"))
+			assert.True(t, strings.HasSuffix(r.stderr, "weft: found 12 data races\n"))
 		})
 	}
 }
@@ -90,6 +93,11 @@ func TestNoOrderedProgramIsReported(t *testing.T) {
 	}
 }
 
+func TestTheLibrarysOwnRacesAreNotReported(t *testing.T) {
+	r, _ := detectRaces(t, "Shared", "3")
+	assert.Equal(t, result{stdout: "done\n"}, r)
+}
+
 func TestThreadsBeyondTheTimelinesStillPassOrderOn(t *testing.T) {
 	r, report := detectRaces(t, "Orders", "crowd")
 	assert.Equal(t, result{"done\n", "weft: " + strings.Join(report.Caveats, "") + "\n", 0}, r)
@@ -101,7 +109,7 @@ func TestSuppressionsAndTrustHideRaces(t *testing.T) {
 	require.NoError(t, os.WriteFile(file, []byte("# known\r\nrace:Races.o*\r\n\r\nrace: byte[]  # why\r\nrace:Races.count\r\ntrust:java.util.ArrayList\r\n"), 0o600))
 	r, report := detectRaces(t, "--suppressions="+file, "Races")
 	assert.Equal(t, races.Status, r.status)
-	assert.Equal(t, []string{"Races.shared", "Races.small", "char[]", "Races.read", "Races.moved"}, locationsOf(report))
+	assert.Equal(t, []string{"Races.shared", "Races.small", "char[]", "Races.read", "Races.handled", "Races.moved"}, locationsOf(report))
 	assert.Positive(t, report.Suppressed)
 
 	r, _ = detectRaces(t, "--trust=Other,Race*", "Races")

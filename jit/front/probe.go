@@ -63,11 +63,15 @@ func (b *builder) probedElement(in *code.Insn) *ssa.Value {
 // probedUnsafe surrounds an access through Unsafe, whose operands begin with a base and an offset.
 func (b *builder) probedUnsafe(access ssa.Access, operands []*ssa.Value) *ssa.Value {
 	perform := func() *ssa.Value { return b.accessUnsafely(access, operands) }
-	treatment := race.TreatUnsafe(access.Kind, access.Mode)
-	if b.prober == nil || treatment == race.Ignored {
+	if b.prober == nil {
 		return perform()
 	}
+	treatment := race.TreatUnsafe(access.Kind, access.Mode)
 	base, offset := operands[0], b.Choose(ssa.Eq, operands[0], b.Null(), b.Long(0), operands[1])
+	if access.Mode == jmm.Plain && b.prober.ChecksUnsafe(b.frames()) {
+		treatment = race.Checked
+		b.probe(race.Acquire, b.nonNull(base), b.Long(race.InitializationOffset), core.Void)
+	}
 	if access.Op == ssa.LoadUnsafe || access.Op == ssa.StoreUnsafe {
 		return b.probed(treatment, access.Op == ssa.LoadUnsafe, base, offset, access.Kind, perform)
 	}
@@ -104,19 +108,22 @@ func (b *builder) probe(p race.Probe, object, offset *ssa.Value, kind core.Kind)
 	}
 	tag, state := b.Int(0), (*ssa.State)(nil)
 	if p == race.Read || p == race.Write {
-		var frames []race.Frame
-		for at := &b.position; at.scope != nil; at = &at.scope.caller {
-			frames = append(frames, race.Frame{Method: at.scope.method, BCI: int(at.scope.body.BCIs.All()[at.at])})
-		}
 		tag, state = b.Int(int32(race.TagOf(0, 0, kind))), stackOnly(b.state())
 		if kind.Size() < core.Int.Size() {
 			tag = b.Binary(ssa.Shl, tag, b.Binary(ssa.And, b.OpWith(ssa.Convert, core.Int, int64(bc.L2i), offset), b.Int(3)))
 		}
-		tag = b.Binary(ssa.Or, tag, b.Int(int32(b.prober.SiteOf(frames))))
+		tag = b.Binary(ssa.Or, tag, b.Int(int32(b.prober.SiteOf(b.frames()))))
 	}
 	v := b.NewValue(ssa.Probe, core.Void, object, offset, tag)
 	v.Aux, v.State = int64(p), state
 	b.Add(v)
+}
+
+func (b *builder) frames() (frames []race.Frame) {
+	for p := &b.position; p.scope != nil; p = &p.scope.caller {
+		frames = append(frames, race.Frame{Method: p.scope.method, BCI: int(p.scope.body.BCIs.All()[p.at])})
+	}
+	return frames
 }
 
 // stackOnly keeps of a state what a stack trace needs. A probe neither collects nor deoptimises.

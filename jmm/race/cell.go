@@ -41,7 +41,9 @@ const (
 	lastTime = 1 << 31
 )
 
-func epochAt(timeline, time uint32) Word { return Word(time)<<TimeShift | Word(timeline)<<TimelineShift }
+func epochAt(timeline, time uint32) Word {
+	return Word(time)<<TimeShift | Word(timeline)<<TimelineShift
+}
 
 func (w Word) time() uint32 { return uint32(w >> TimeShift) }
 

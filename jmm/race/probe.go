@@ -48,8 +48,8 @@ var (
 	Ordering = Treatment{Acquire, Release}
 )
 
-// TreatUnsafe is for an access through Unsafe. A plain one may be trusted code's, so it is not checked,
-// and a reference brings its object's history along. An atomic update is [Ordering].
+// TreatUnsafe is for an access through Unsafe that is not checked. A plain one is trusted, so a reference
+// brings its object's history along. An atomic update is [Ordering].
 func TreatUnsafe(k core.Kind, mode jmm.Mode) Treatment {
 	switch {
 	case k == core.Reference || mode > jmm.Opaque:
@@ -72,11 +72,14 @@ type Prober interface {
 	jmm.Observer
 	// Treat is for an observed access that m makes of a field or, if f is nil, of an element.
 	Treat(m *core.Method, f *core.Field, k core.Kind) Treatment
+	// ChecksUnsafe reports whether a plain access through Unsafe is the program's own, as with a VarHandle.
+	// It is then [Checked], and a use of its base's class if that is a mirror.
+	ChecksUnsafe(frames []Frame) bool
 	// OrdersUses reports whether a use of a class has to acquire its initialisation.
 	OrdersUses(c *core.Class) bool
 	// AtEntry returns the probe of an observed entry. Its cell is that of the class's initialisation.
 	AtEntry(m *core.Method) Probe
-	// SiteOf numbers the first of some frames, each of which was called by the next.
+	// SiteOf numbers the stack of an access, newest frame first.
 	SiteOf(frames []Frame) Site
 	// Probe does what a fast path has declined. The cell belongs to object.
 	Probe(t *threads.Thread, p Probe, object core.Ref, cell *Cell, tag Tag)

@@ -8,18 +8,15 @@ import (
 	"github.com/weft-jvm/weft/threads"
 )
 
-// decision is the note on an observed instruction. It is never zero.
+// decision is the note on an observed instruction.
 //
-//	31 ... 14 | 13 - 9 | 8          | 7 - 4 | 3 - 0
-//	site      | 1      | uses class | store | load
-//
-// The site is zero in library code, where it depends on the caller.
+//	9 | 8          | 7 - 4 | 3 - 0
+//	1 | uses class | store | load
 type decision uint32
 
 const (
 	usesClass decision = 1 << 8
 	decided   decision = 1 << 9
-	siteShift          = 14
 )
 
 func (d decision) treatment() race.Treatment {
@@ -28,9 +25,18 @@ func (d decision) treatment() race.Treatment {
 
 func decisionFor(t race.Treatment) decision { return decided | decision(t.Store)<<4 | decision(t.Load) }
 
-func (w *Watcher) decide(a *jmm.Access) decision {
+// decideUnsafe is for an access that has no instruction of its own.
+func (w *Watcher) decideUnsafe(t *threads.Thread, a *jmm.Access) decision {
+	var buffer [keptDepth]race.Frame
+	if a.Mode == jmm.Plain && !a.Object.IsNull() && !w.of(t).IsSilent() && w.ChecksUnsafe(w.stack(t, buffer[:])) {
+		return decisionFor(race.Checked) | usesClass
+	}
+	return decisionFor(race.TreatUnsafe(a.Kind, a.Mode))
+}
+
+func (w *Watcher) decide(t *threads.Thread, a *jmm.Access) decision {
 	if a.Site.Insn == 0 {
-		return decisionFor(race.TreatUnsafe(a.Kind, a.Mode))
+		return w.decideUnsafe(t, a)
 	}
 	note := w.note(a.Site.Insn)
 	if d := decision(note.Load()); d != 0 {
@@ -45,9 +51,6 @@ func (w *Watcher) decide(a *jmm.Access) decision {
 	if field != nil && field.IsStatic() && w.OrdersUses(field.Class.Get()) {
 		d |= usesClass
 	}
-	if d.treatment() == race.Checked && w.is(method, application) {
-		d |= decision(w.sites.number(place{at: race.Frame(w.parts.Machine.ActivationAt(a.Site))})) << siteShift
-	}
 	note.Store(uint32(d))
 	return d
 }
@@ -61,10 +64,10 @@ func (w *Watcher) apply(t *threads.Thread, a *jmm.Access, d decision, p race.Pro
 	if p == race.None {
 		return
 	}
-	cell, site := w.detector.Cell(object, a.Offset), race.Site(d>>siteShift)
+	cell, site := w.detector.Cell(object, a.Offset), race.Site(0)
 	if p == race.Read || p == race.Write {
 		checked := !thread.Repeats(p, cell, race.TagOf(0, a.Offset, a.Kind))
-		if checked && site == 0 {
+		if checked {
 			site, checked = w.siteHere(t)
 		}
 		if !checked {
@@ -85,14 +88,14 @@ func (w *Watcher) Probe(t *threads.Thread, p race.Probe, object core.Ref, cell *
 
 // Load implements [jmm.Observer].
 func (w *Watcher) Load(t *threads.Thread, a jmm.Access) (core.Slot, error) {
-	d, value := w.decide(&a), a.Load(w.parts.Heap)
+	d, value := w.decide(t, &a), a.Load(w.parts.Heap)
 	w.apply(t, &a, d, d.treatment().Load)
 	return value, nil
 }
 
 // Store implements [jmm.Observer].
 func (w *Watcher) Store(t *threads.Thread, a jmm.Access, value *core.Slot) error {
-	d := w.decide(&a)
+	d := w.decide(t, &a)
 	w.apply(t, &a, d, d.treatment().Store)
 	a.Store(w.parts.Heap, *value)
 	return nil
@@ -162,8 +165,8 @@ func (w *Watcher) Unlocking(t *threads.Thread, object core.Ref) {
 
 // Starting implements [jmm.Observer].
 func (w *Watcher) Starting(t, child *threads.Thread) {
-	const depth = 12
-	w.of(t).Start(w.of(child), &race.Origin{Name: w.nameOf(child), Parent: w.nameOf(t), Stack: w.stack(t, depth)})
+	origin := &race.Origin{Name: w.nameOf(child), Parent: w.nameOf(t), Stack: w.stack(t, make([]race.Frame, keptDepth))}
+	w.of(t).Start(w.of(child), origin)
 }
 
 // Ending implements [jmm.Observer].

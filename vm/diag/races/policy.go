@@ -21,6 +21,8 @@ const (
 	trusted
 	// sealed marks trusted code that hands nothing over through a plain reference.
 	sealed
+	// conduit marks trusted code that makes an access of a field or an element for its caller.
+	conduit
 	// initializes marks a program's class whose initialisation runs code.
 	initializes
 )
@@ -31,6 +33,9 @@ var sealedCode = [...]string{
 	"java/lang/String;", "java/lang/StringLatin1", "java/lang/StringUTF16", "java/lang/StringCoding", "java/lang/StringConcatHelper",
 	"java/lang/invoke/", "java/util/concurrent/locks/", "java/lang/ThreadLocal",
 }
+
+// rawCode lists the conduits that can reach any bytes, however aligned.
+var rawCode = [...]string{"sun/misc/Unsafe", "jdk/internal/misc/ScopedMemoryAccess", "java/lang/invoke/VarHandleByteArray"}
 
 const stampedLock = "java/util/concurrent/locks/StampedLock"
 
@@ -46,16 +51,23 @@ func (w *Watcher) profileOf(c *core.Class) profile {
 
 func (w *Watcher) judge(c *core.Class) profile {
 	name, tier := c.Name.Get().String()+";", jmm.TierOf(c)
+	isIn := func(prefixes []string) bool {
+		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	}
+	p := trusted
+	if jmm.IsConduit(c) && !isIn(rawCode[:]) {
+		p |= conduit
+	}
 	switch {
 	case tier == jmm.Application:
-	case slices.ContainsFunc(sealedCode[:], func(prefix string) bool { return strings.HasPrefix(name, prefix) }):
-		return trusted | sealed
+		p = application
+	case isIn(sealedCode[:]):
+		return p | sealed
 	case tier == jmm.Trusted || w.config.Rules.trusts(c.String()):
-		return trusted
+		return p
 	default:
 		return library
 	}
-	p := application
 	if w.config.Rules.trusts(c.String()) {
 		p = trusted
 	}
@@ -118,15 +130,26 @@ func (w *Watcher) Treat(m *core.Method, f *core.Field, k core.Kind) race.Treatme
 	}
 }
 
-// isExempt reports whether a field's accesses are trusted whoever makes them.
+// ChecksUnsafe implements [race.Prober].
+func (w *Watcher) ChecksUnsafe(frames []race.Frame) bool {
+	frames = w.pastConduits(frames)
+	return len(frames) > 0 && w.is(frames[0].Method, application)
+}
+
+// isExempt reports whether a field's accesses are trusted whoever makes them. No caller can guard a
+// static field of the library, so whatever happens to one is the library's design.
 func (w *Watcher) isExempt(f *core.Field) bool {
-	return jmm.IsLazyCache(f) || w.profileOf(f.Class.Get())&trusted != 0
+	owner := w.profileOf(f.Class.Get())
+	return owner&trusted != 0 || owner&library != 0 && (f.IsStatic() || jmm.IsLazyCache(f))
 }
 
 // validates reports whether a method has called StampedLock.validate. A stamp may be validated again
 // after more reads, and only the method's shape tells that those are optimistic too.
 func (w *Watcher) validates(m *core.Method) bool {
 	body := code.BodyOf(m)
+	if body == nil {
+		return false
+	}
 	for at := range code.Index(body.Insns.Len) {
 		if op := body.At(at).Snapshot().Op; op >= code.CallStatic && op <= code.CallVirtual {
 			target := w.parts.Arena.Method(body.At(at).Call().Target)

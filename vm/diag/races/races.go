@@ -42,17 +42,19 @@ type Watcher struct {
 	sites sites
 
 	lock sync.RWMutex
-	// settled has the pairs of sites, and the places, of which there is nothing more to say.
-	settled    map[pair]bool
-	reported   map[string]bool
-	races      []Race
-	suppressed int
-	finished   bool
+	// settled has the pairs of which there is nothing more to say.
+	settled              map[pair]bool
+	reported, suppressed map[string]bool
+	races                []Race
+	finished             bool
 }
 
 // New returns a watcher, which is to be a VM's observer and then attached to it.
 func New(c Config) *Watcher {
-	return &Watcher{config: c, settled: map[pair]bool{}, reported: map[string]bool{}}
+	return &Watcher{
+		config: c, sites: sites{numbers: map[place]race.Site{}, places: []*place{{}}},
+		settled: map[pair]bool{}, reported: map[string]bool{}, suppressed: map[string]bool{},
+	}
 }
 
 // Attach is called once a VM has its heap, which spans the given bytes, and before it has a thread.

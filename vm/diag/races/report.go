@@ -43,7 +43,7 @@ type Race struct {
 type Access struct {
 	Kind   string `json:"kind"`
 	Thread string `json:"thread"`
-	// Stack is whole for the later access. The earlier one has its own frame and at most one caller.
+	// Stack has, for an earlier access by compiled code, only the frames that were compiled together.
 	Stack     []string `json:"stack"`
 	StartedBy string   `json:"startedBy,omitempty"`
 	StartedAt []string `json:"startedAt,omitempty"`
@@ -73,7 +73,7 @@ func (w *Watcher) consider(t *threads.Thread, f finding) {
 	if settled {
 		return
 	}
-	earlier, later := w.sites.frames(key.earlier), w.stack(t, searchedDepth)
+	earlier, later := w.framesAt(key.earlier), w.stack(t, make([]race.Frame, searchedDepth))
 	if w.isExcused(earlier, f.earlier.IsWrite) || w.isExcused(later, f.isWrite) {
 		return
 	}
@@ -99,7 +99,7 @@ func (w *Watcher) consider(t *threads.Thread, f finding) {
 		return
 	}
 	if w.settled[key] = true; hidden {
-		w.suppressed++
+		w.suppressed[identity] = true
 	} else if !w.reported[identity] {
 		w.reported[identity], w.races = true, append(w.races, r)
 		w.print(r.text(detail))
@@ -200,7 +200,7 @@ func (w *Watcher) Finish() Report {
 	w.lock.Lock()
 	defer w.lock.Unlock()
 	w.finished = true
-	r := Report{Races: append([]Race{}, w.races...), Suppressed: w.suppressed}
+	r := Report{Races: append([]Race{}, w.races...), Suppressed: len(w.suppressed)}
 	if n := w.detector.Unrecorded(); n > 0 {
 		r.Caveats = append(r.Caveats, fmt.Sprintf("too many threads were alive at once, so races among %d of them would go unseen", n))
 	}

@@ -4,54 +4,89 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/weft-jvm/weft/core"
 	"github.com/weft-jvm/weft/jmm/race"
 	"github.com/weft-jvm/weft/threads"
 )
 
-// place is what is remembered of an access's stack: the access and, if library code made it, the nearest
-// frame of any other code. The latter is missing if compiled code did not have it inlined.
-type place struct{ at, caller race.Frame }
+const (
+	// keptDepth is how many frames of an access are remembered.
+	keptDepth = 16
+	// deepSites is how many sites may have that many. Later ones keep the access and the responsible frame.
+	deepSites = race.SiteCount / 2
+)
+
+// place is the newest frames of an access's stack. Unused ones are zero.
+type place [keptDepth]struct {
+	method core.MethodID
+	bci    int32
+}
+
+func placeOf(frames ...race.Frame) (p place) {
+	for i, f := range frames[:min(len(frames), keptDepth)] {
+		p[i].method, p[i].bci = f.Method.ID(), int32(f.BCI)
+	}
+	return p
+}
 
 // sites numbers places.
 type sites struct {
 	lock    sync.RWMutex
 	numbers map[place]race.Site
-	places  []place
+	places  []*place
 }
 
-func (s *sites) number(p place) race.Site {
+// number returns a place's site, or zero if it has none and there are limit sites already.
+func (s *sites) number(p *place, limit int) race.Site {
 	s.lock.RLock()
-	site, known := s.numbers[p]
+	site, full := s.numbers[*p], len(s.places) >= limit
 	s.lock.RUnlock()
-	if known {
+	if site != 0 || full {
 		return site
 	}
 	s.lock.Lock()
 	defer s.lock.Unlock()
-	if s.numbers == nil {
-		s.numbers, s.places = map[place]race.Site{}, []place{{}}
-	}
-	if site, known = s.numbers[p]; !known && len(s.places) < race.SiteCount {
+	if site = s.numbers[*p]; site == 0 && len(s.places) < limit {
 		site = race.Site(len(s.places))
-		s.numbers[p], s.places = site, append(s.places, p)
+		s.numbers[*p], s.places = site, append(s.places, new(*p))
 	}
 	return site
 }
 
-// frames returns what is known of the stack at a site, which may be nothing.
-func (s *sites) frames(site race.Site) []race.Frame {
-	s.lock.RLock()
-	defer s.lock.RUnlock()
-	return slices.DeleteFunc([]race.Frame{s.places[site].at, s.places[site].caller}, func(f race.Frame) bool { return f.Method == nil })
+// framesAt returns what is known of the stack at a site, which may be nothing.
+func (w *Watcher) framesAt(site race.Site) (frames []race.Frame) {
+	w.sites.lock.RLock()
+	defer w.sites.lock.RUnlock()
+	for _, f := range w.sites.places[site] {
+		if f.method != 0 {
+			frames = append(frames, race.Frame{Method: w.parts.Arena.Method(f.method), BCI: int(f.bci)})
+		}
+	}
+	return frames
 }
 
 // SiteOf implements [race.Prober].
 func (w *Watcher) SiteOf(frames []race.Frame) race.Site {
-	p := place{at: frames[0]}
-	if i := w.responsible(frames); i > 0 {
-		p.caller = frames[i]
+	frames = w.pastConduits(frames)
+	p, caller := placeOf(frames...), w.responsible(frames)
+	if caller >= keptDepth {
+		p[keptDepth-1] = placeOf(frames[caller])[0]
 	}
-	return w.sites.number(p)
+	if site := w.sites.number(&p, deepSites); site != 0 {
+		return site
+	}
+	if p = placeOf(frames[0]); caller > 0 {
+		p = placeOf(frames[0], frames[caller])
+	}
+	return w.sites.number(&p, race.SiteCount)
+}
+
+// pastConduits drops the newest frames while they are native, or only pass an access on.
+func (w *Watcher) pastConduits(frames []race.Frame) []race.Frame {
+	for len(frames) > 1 && (frames[0].BCI < 0 || w.is(frames[0].Method, conduit)) {
+		frames = frames[1:]
+	}
+	return frames
 }
 
 // responsible returns the index of the newest frame that is not library code, or -1.
@@ -59,37 +94,25 @@ func (w *Watcher) responsible(frames []race.Frame) int {
 	return slices.IndexFunc(frames, func(f race.Frame) bool { return !w.is(f.Method, library) })
 }
 
-// siteHere returns the site of the newest frame that is not native. It reports false, and numbers
-// nothing, if trusted code is responsible for that.
-func (w *Watcher) siteHere(t *threads.Thread) (site race.Site, checked bool) {
-	var p place
+// stack fills a buffer with the calling thread's newest frames, and returns them past any conduits.
+func (w *Watcher) stack(t *threads.Thread, buffer []race.Frame) []race.Frame {
+	n := 0
 	for a := range w.parts.Machine.Stack(t) {
-		switch frame := race.Frame(a); {
-		case a.BCI < 0 && p.at.Method == nil:
-			continue
-		case w.is(a.Method, trusted):
-			return 0, false
-		case p.at.Method == nil:
-			p.at = frame
-		case w.is(a.Method, application):
-			p.caller = frame
-		}
-		if w.is(a.Method, application) {
+		buffer[n] = race.Frame(a)
+		if n++; n == len(buffer) {
 			break
 		}
 	}
-	return w.sites.number(p), true
+	return w.pastConduits(buffer[:n])
 }
 
-// stack returns the newest frames of the calling thread, from the first that is not native.
-func (w *Watcher) stack(t *threads.Thread, depth int) (frames []race.Frame) {
-	for a := range w.parts.Machine.Stack(t) {
-		if len(frames) == depth {
-			break
-		}
-		if a.BCI >= 0 || len(frames) > 0 {
-			frames = append(frames, race.Frame(a))
-		}
+// siteHere returns the site of the calling thread's access. It reports false, and numbers nothing, if
+// trusted code is responsible for that.
+func (w *Watcher) siteHere(t *threads.Thread) (site race.Site, checked bool) {
+	var buffer [keptDepth]race.Frame
+	frames := w.stack(t, buffer[:])
+	if i := w.responsible(frames); len(frames) == 0 || i >= 0 && w.is(frames[i].Method, trusted) {
+		return 0, false
 	}
-	return frames
+	return w.SiteOf(frames), true
 }

@@ -3,19 +3,20 @@ import java.util.*;
 
 /** Races on one location after another. Opaque accesses fix who goes first, and order nothing. */
 public class Races {
-    static final VarHandle STEP;
+    static final VarHandle STEP, HANDLED;
     static int step;
 
     static {
         try {
             STEP = MethodHandles.lookup().findStaticVarHandle(Races.class, "step", int.class);
+            HANDLED = MethodHandles.lookup().findVarHandle(Races.class, "handled", int.class);
         } catch (ReflectiveOperationException e) {
             throw new AssertionError(e);
         }
     }
 
     static long shared;
-    int counter, moved, otherLock, otherVolatile, overwritten, read;
+    int counter, moved, otherLock, otherVolatile, overwritten, read, handled;
     boolean small;
     volatile int one, two;
     final byte[] bytes = new byte[7];
@@ -59,6 +60,7 @@ public class Races {
         race(r -> { synchronized (r) { r.otherLock++; } }, r -> { synchronized (r.list) { r.otherLock++; } });
         race(r -> { r.otherVolatile++; r.one = 1; }, r -> r.otherVolatile = r.two);
         race(r -> { r.overwritten++; r.one = 1; }, r -> { r.one = 2; r.overwritten++; });
+        race(r -> { HANDLED.set(r, 1); }, r -> r.handled++);
         race(r -> r.moved++, r -> {
             if (isRacing()) {
                 for (int i = 0; i < 50_000; i++) garbage = new byte[1000];
