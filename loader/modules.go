@@ -20,7 +20,7 @@ func samePackage(a, b *core.Class) bool { return a.Package.Get() == b.Package.Ge
 
 func (l *Loader) initModule(m *core.Module, loader *core.ClassLoader, object core.Ref) {
 	m.Loader.Set(loader)
-	m.Object = l.arena.NewRoot(object)
+	m.Object = homeOf(l, loader).NewRoot(object)
 }
 
 // hasModules reports whether java.base has been defined. Until then it is all there is.
@@ -60,7 +60,7 @@ func (l *Loader) requirePackage(name *core.Symbol, m *core.Module) *core.Package
 	k := keyOf(m.Loader.Get(), name)
 	p := l.packages.get(k)
 	if p == nil {
-		p = core.New[core.Package](l.arena)
+		p = core.New[core.Package](homeOf(l, m))
 		p.Name.Set(name)
 		p.Module.Set(m)
 		l.packages.put(l.arena, k, p)
@@ -108,7 +108,7 @@ func (l *Loader) DefineModule(d ModuleDefinition) error {
 		}
 	}
 	if m == nil {
-		m = core.New[core.Module](l.arena)
+		m = core.New[core.Module](homeOf(l, loader))
 		m.Name.Set(name)
 		l.initModule(m, loader, d.Object)
 	} else {
@@ -199,10 +199,11 @@ func (l *Loader) isExported(p *core.Package, to *core.Module) bool {
 	return l.exports.get(keyOf(p, to)) != nil
 }
 
-// BootPackages lists the internal names of the packages in which the boot loader has defined a class.
+// BootPackages lists the internal names of the packages from which the boot loader has read a class. Those
+// of generated classes have no location, and the library makes no Package for them.
 func (l *Loader) BootPackages() (names []string) {
 	for p := l.newestBootPackage.Get(); p != nil; p = p.Previous.Get() {
-		if name := p.Name.Get().String(); name != "" {
+		if name := p.Name.Get().String(); name != "" && l.BootPackageLocation(name) != "" {
 			names = append(names, name)
 		}
 	}
