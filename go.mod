@@ -3,6 +3,7 @@ module github.com/weft-jvm/weft
 go 1.26.8
 
 require (
+	github.com/anishathalye/porcupine v1.3.1 // indirect
 	github.com/klauspost/compress v1.21.0 // indirect
 	github.com/panjf2000/ants/v2 v2.12.1 // indirect
 	github.com/stretchr/testify v1.12.1 // indirect

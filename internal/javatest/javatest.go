@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
 	"github.com/weft-jvm/weft/loader/jdk"
 )
@@ -16,6 +17,16 @@ func Tool(name string, args ...string) (*exec.Cmd, error) {
 		return nil, err
 	}
 	return exec.Command(filepath.Join(installed.Home, "bin", name), args...), nil
+}
+
+// JUnit returns the class path of Debian's JUnit 4 and JUnit 5, which scripts/test installs.
+func JUnit() string {
+	jars := []string{"junit4", "hamcrest", "junit-jupiter-api", "junit-jupiter-engine", "junit-platform-commons",
+		"junit-platform-engine", "junit-platform-launcher", "opentest4j", "apiguardian-api"}
+	for i, name := range jars {
+		jars[i] = "/usr/share/java/" + name + ".jar"
+	}
+	return strings.Join(jars, ":")
 }
 
 // Compile runs javac on the files that match a pattern, and puts their classes under dir.

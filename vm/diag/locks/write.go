@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/weft-jvm/weft/vm/diag/style"
 )
 
 // WriteStatistics prints the totals: HotSpot's lines of -XX:+PrintBiasedLockingStatistics, then weft's own.
@@ -60,6 +62,6 @@ func (r *Report) WriteHTML(w io.Writer) error {
 	if err := r.WriteJSON(&data); err != nil {
 		return err
 	}
-	_, err := strings.NewReplacer("/*STYLE*/", pageStyle, "/*SCRIPT*/", pageScript, "/*REPORT*/", data.String()).WriteString(w, pageMarkup)
+	_, err := strings.NewReplacer("/*STYLE*/", style.Base+pageStyle, "/*SCRIPT*/", pageScript, "/*REPORT*/", data.String()).WriteString(w, pageMarkup)
 	return err
 }

@@ -1,0 +1,4 @@
+package org.openjdk.jcstress.annotations;
+
+@java.lang.annotation.Retention(java.lang.annotation.RetentionPolicy.RUNTIME)
+public @interface JCStressTest { Mode value() default Mode.Continuous; }
