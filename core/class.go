@@ -77,6 +77,7 @@ const (
 	MagicAccessor // code that reflection generated, exempt from access checks
 	RecordClass
 	DeclaresDefaults // an interface with an instance method that is not abstract
+	NamesRecords     // its instances hold offsets of records, which they keep from being unloaded
 )
 
 // DisplaySize is the depth of the hierarchy down to which a subtype test is one comparison.

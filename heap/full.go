@@ -16,6 +16,11 @@ type compactor struct {
 	unscanned []core.Ref
 	// firstDead ends the prefix of old space in which nothing moves.
 	firstDead core.Ref
+
+	// unloading scans each object whose class lies from realmsStart on, or has a trait in naming.
+	unloading   *Unloading
+	realmsStart core.ClassID
+	naming      core.ClassTraits
 }
 
 // spaces lists the spaces that hold objects, in address order.
@@ -26,9 +31,12 @@ func (p pause) spaces() [3]space {
 
 func (k *compactor) run(p pause) {
 	k.Memory, k.references = p.Memory, &p.references
+	unloads := p.beginUnloading()
 	p.visitAllRoots(k.keep)
 	k.drain()
-	p.references.process(k)
+	if p.references.process(k); unloads {
+		p.unloading.finish()
+	}
 
 	spaces := p.spaces()
 	k.firstDead = k.live.nextDead(p.old.start, p.old.top)
@@ -73,6 +81,9 @@ func (k *compactor) drain() {
 func (k *compactor) scan(object core.Ref) {
 	c := k.ClassOf(object)
 	k.live.cover(object, words(sizeOf(k.Memory, object, c)))
+	if c.ID() >= k.realmsStart || c.Is(k.naming) {
+		k.unloading.scan(object, c)
+	}
 	for _, offset := range c.RefOffsets.All() {
 		k.keep(refField(k.Memory, object, offset))
 	}

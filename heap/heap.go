@@ -53,6 +53,9 @@ type Heap struct {
 	scavenger  scavenger
 	compactor  compactor
 
+	unloading    Unloading
+	classKeepers atomic.Int32
+
 	// allocations counts toward Config.CollectEvery.
 	allocations atomic.Int64
 

@@ -185,7 +185,7 @@ func (v *verifier) malformed(r core.Ref, s space) string {
 }
 
 func (v *verifier) isClass(id core.ClassID) bool {
-	if id == 0 || id%8 != 0 || int(id)+core.SizeOf[core.Class]() > v.arena.Used() {
+	if id == 0 || id%8 != 0 || int(id)+core.SizeOf[core.Class]() > v.arena.Used() && v.arena.RealmOf(core.Offset(id)) == nil {
 		return false
 	}
 	c := v.Class(id)

@@ -109,7 +109,7 @@ func (m *Machine) linkCall(t *threads.Thread, method *core.Method, in *code.Insn
 	}
 	resolved, err := m.Loader.ResolveCall(t, method, in.Pool(), op)
 	if err != nil && op == bc.Invokedynamic {
-		return m.recordFailure(t, in, err)
+		return m.recordFailure(t, method, in, err)
 	} else if err != nil {
 		return err
 	}
@@ -136,7 +136,7 @@ func (m *Machine) linkCall(t *threads.Thread, method *core.Method, in *code.Insn
 
 // recordFailure makes a LinkageError the lasting result of an invokedynamic (JVMS 5.4.3), unless
 // another thread has settled the instruction first.
-func (m *Machine) recordFailure(t *threads.Thread, in *code.Insn, failure error) error {
+func (m *Machine) recordFailure(t *threads.Thread, method *core.Method, in *code.Insn, failure error) error {
 	thrown, err := m.Throwable(t, failure)
 	if err != nil {
 		return err
@@ -152,7 +152,7 @@ func (m *Machine) recordFailure(t *threads.Thread, in *code.Insn, failure error)
 	m.linking.Lock()
 	defer m.linking.Unlock()
 	if call := in.Call(); in.Op == bc.Invokedynamic && call.Failure == 0 {
-		call.Failure = m.Arena.NewRoot(thrown.Ref())
+		call.Failure = m.Arena.Of(core.OffsetOf(method)).NewRoot(thrown.Ref())
 	}
 	return nil
 }

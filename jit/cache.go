@@ -84,10 +84,7 @@ func (c *Compiler) reserve(size int) (extent, error) {
 // sweep frees the retired versions that no thread is in, and retires all versions first if asked.
 func (c *Compiler) sweep(retireAll bool) {
 	c.registry.StopTheWorld(nil, "Sweep code cache", func(w *threads.World) {
-		running := map[*record]bool{}
-		for t := range w.All() {
-			c.markRunning(t, running)
-		}
+		running := c.running(w)
 		c.lock.Lock()
 		defer c.lock.Unlock()
 		for r, v := range c.versions {
@@ -100,6 +97,15 @@ func (c *Compiler) sweep(retireAll bool) {
 		}
 		c.space.retired = 0
 	})
+}
+
+// running finds the versions that have a frame.
+func (c *Compiler) running(w *threads.World) map[*record]bool {
+	running := map[*record]bool{}
+	for t := range w.All() {
+		c.markRunning(t, running)
+	}
+	return running
 }
 
 func (c *Compiler) markRunning(t *threads.Thread, running map[*record]bool) {

@@ -128,6 +128,7 @@ type unit struct {
 	trusting bool
 	pending  bool
 	refused  bool
+	unloaded bool
 }
 
 // New attaches a compiler to a machine on which no Java code has run yet.
@@ -164,6 +165,7 @@ func New(m *interp.Machine, registry *threads.Registry, config Config) (*Compile
 	} else {
 		m.SetCompiler(c, c.fuel)
 	}
+	m.Heap.AddRecordUser(c)
 	if m.Loader.SetDependents(c); config.DeoptimizeOften {
 		c.invalidateOften()
 	}

@@ -26,26 +26,34 @@ const (
 	prunedVersions = 4
 )
 
-// errOutdated says that an assumption failed while the code was being made.
-var errOutdated = errors.New("an assumption failed meanwhile")
-
 // compile makes and installs a new version of a unit that the caller has claimed.
 func (c *Compiler) compile(u *unit) {
-	start := time.Now()
-	v, err := c.build(u)
+	start, reading := time.Now(), c.machine.Heap.ReadRecords()
+	defer reading.End()
+	c.lock.Lock()
+	unloaded := u.unloaded
+	if c.lock.Unlock(); unloaded {
+		return
+	}
+	v, err := c.build(u, reading)
 
 	c.lock.Lock()
 	defer c.lock.Unlock()
 	u.pending = false
 	c.stats.Time += time.Since(start)
+	if err != nil && reading.IsStale() {
+		err = front.ErrOutdated
+	}
 	switch {
+	case u.unloaded:
+		return
 	case err == nil:
 		c.stats.Compiled++
 		c.stats.LastCompiled = c.describe(v)
 		c.stats.LocksRemoved += v.locksRemoved
 		c.logf("%v: %d bytes in %d µs%s", u, v.size, time.Since(start).Microseconds(), v.inlining)
 		return
-	case errors.Is(err, errOutdated) || errors.Is(err, errCacheFull):
+	case errors.Is(err, front.ErrOutdated) || errors.Is(err, errCacheFull):
 		c.logf("%v: put off: %v", u, err)
 		return
 	case errors.Is(err, front.ErrUnsuitable):
@@ -85,7 +93,7 @@ func (c *Compiler) announce(start uint32, size int, name any) {
 }
 
 // build turns a fault of the compiler into an error: the interpreter can always run the method.
-func (c *Compiler) build(u *unit) (v *version, err error) {
+func (c *Compiler) build(u *unit, reading core.Reading) (v *version, err error) {
 	var built *front.Result
 	defer func() {
 		if fault := recover(); fault != nil {
@@ -98,7 +106,7 @@ func (c *Compiler) build(u *unit) (v *version, err error) {
 	var inlining strings.Builder
 	request := front.Request{
 		Method: u.method, Loop: u.loop, Locks: u.locks, Supports: amd64.Supports, Options: c.options,
-		Prune: u.trusting && !c.config.Eager,
+		Prune: u.trusting && !c.config.Eager, Reading: reading,
 	}
 	if c.config.LogInlining {
 		request.Inlining = func(depth int, callee *core.Method, obstacle string) {
@@ -130,8 +138,8 @@ func (c *Compiler) build(u *unit) (v *version, err error) {
 	if c.config.Listing != "" && strings.Contains(u.String(), c.config.Listing) {
 		c.list(f, v)
 	}
-	v.roots = c.keepUsedRoots(built)
-	return v, c.install(v, generated.HotSize)
+	v.roots, v.realms = c.keepUsedRoots(built), built.Realms
+	return v, c.install(v, generated.HotSize, reading)
 }
 
 func (c *Compiler) newVersion(u *unit, room extent, size int) *version {

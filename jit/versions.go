@@ -25,6 +25,12 @@ type version struct {
 	roots   []core.Root
 	retired bool
 
+	// realms must all live for the code to run. While a collection traces, an idle version is one that no
+	// thread is in, and detached has the objects of its roots.
+	realms   []*core.Realm
+	idle     bool
+	detached []core.Ref
+
 	// These are for the log and the statistics.
 	inlining     string
 	locksRemoved int
@@ -59,12 +65,12 @@ const firstTrapLimit = 50
 
 // install makes a version the one that is entered. Whoever breaks an assumption does so first, and then
 // looks for dependents under the lock, so one side or the other notices.
-func (c *Compiler) install(v *version, hotSize int) (err error) {
+func (c *Compiler) install(v *version, hotSize int, reading core.Reading) (err error) {
 	c.machine.Heap.Inspect(func() {
 		c.lock.Lock()
 		defer c.lock.Unlock()
-		if !c.isValid(v) {
-			err = errOutdated
+		if reading.IsStale() || !c.isValid(v) {
+			err = front.ErrOutdated
 			return
 		}
 		c.versions[v.record] = v

@@ -158,7 +158,7 @@ func (l *Loader) selectSpecial(ref Reference, m *core.Method) (*core.Method, err
 		m = l.selectDefault(start, ref.Name, ref.Descriptor)
 	}
 	if m.Access.Has(core.AccAbstract) && m.Failure.Get() == nil {
-		m = l.standIn(m, core.AbstractMethodError, "'"+ref.signature()+"'")
+		m = l.standIn(start, m, core.AbstractMethodError, "'"+ref.signature()+"'")
 	}
 	return m, nil
 }

@@ -36,6 +36,7 @@ func (l *Loader) enter(from *core.ClassLoader, c *core.Class) (*core.Class, erro
 				from.Title.Get(), kindOfClass(c), c, kindOfClass(agreed), agreed.Loader().Title.Get(), lineageOf(agreed))
 		}
 	}
+	homeOf(l, from).Need(core.OffsetOf(c))
 	l.classes.put(l.arena, k, c)
 	return c, nil
 }
@@ -88,11 +89,39 @@ func (l *Loader) constrainName(name *core.Symbol, a, b *core.ClassLoader) bool {
 func (l *Loader) requireConstraint(k key) *constraint {
 	set := l.constraintOn(k)
 	if set == nil {
-		set = core.New[constraint](l.arena)
+		if set = l.spareConstraints.Get(); set == nil {
+			set = core.New[constraint](l.arena)
+		}
+		l.spareConstraints.Set(set.merged.Get())
+		set.merged.Set(nil)
 		set.class.Set(l.classes.get(k))
 		l.constraints.put(l.arena, k, set)
 	}
 	return set
+}
+
+// purgeConstraints takes dead loaders and classes out of the sets, and keeps the records that are no longer
+// needed for reuse. The caller holds l.lock.
+func (l *Loader) purgeConstraints(isDead func(core.Offset) bool) {
+	unused, slots := map[core.Offset]bool{}, l.constraints.slots.All()
+	for i := range slots {
+		if s := &slots[i]; s.value != 0 {
+			unused[s.value] = true
+			s.value = core.OffsetOf(l.constraintOn(s.key))
+		}
+	}
+	l.constraints.purge(isDead)
+	for _, s := range slots {
+		delete(unused, s.value)
+		if set := recordAt[constraint](l.arena.Memory, s.value); set != nil && isDead(core.OffsetOf(set.class.Get())) {
+			set.class.Set(nil)
+		}
+	}
+	for offset := range unused {
+		set := recordAt[constraint](l.arena.Memory, offset)
+		set.merged.Set(l.spareConstraints.Get())
+		l.spareConstraints.Set(set)
+	}
 }
 
 // constrainOverrides imposes the constraints of preparation (JVMS 5.4.2).

@@ -23,6 +23,8 @@ type Definition struct {
 	ProtectionDomain, ClassData core.Handle
 
 	Hidden bool
+	// Alone says that a hidden class is not kept by its loader.
+	Alone bool
 	// NestHost, if not nil, is the host of the nest that a hidden class joins.
 	NestHost *core.Class
 	// Privileged honours the annotations that only the JDK may use, whatever the loader.
@@ -36,6 +38,7 @@ type builder struct {
 	*Loader
 	file       classfile.File
 	class      *core.Class
+	home       core.Allocator
 	interfaces []*core.Class
 	// origin is where the start of the class file would lie, had all of it been copied into the arena.
 	origin core.Offset
@@ -63,15 +66,21 @@ func (l *Loader) Define(t *threads.Thread, d Definition) (*core.Class, error) {
 
 // define returns the class that the loader knows by the file's name, and whether this call made it.
 func (l *Loader) define(t *threads.Thread, d *Definition) (c *core.Class, fresh bool, err error) {
+	if !d.fromImage { // the program must be able to load the classes that report the lack of room
+		if err := l.makeRoom(t, len(d.Bytes)); err != nil {
+			return nil, false, err
+		}
+	}
 	b := l.builders.Get().(*builder)
 	b.started = time.Now()
 	defer func() {
 		l.definingTime.Add(time.Since(b.started))
-		b.file.Bytes = nil
+		b.file.Bytes, b.home = nil, nil
 		l.builders.Put(b)
 	}()
 	trusted := d.fromImage || d.Privileged && d.Loader.IsBoot()
-	if err := b.file.Parse(d.Bytes, classfile.Options{Name: d.Name, Trusted: trusted, PreviewVersion: l.previewVersion}); err != nil {
+	options := classfile.Options{Name: d.Name, MustMatch: d.Name != "" && !d.Hidden, Trusted: trusted, PreviewVersion: l.previewVersion}
+	if err := b.file.Parse(d.Bytes, options); err != nil {
 		return nil, false, err
 	}
 	name, err := b.chooseName(d)
@@ -81,14 +90,25 @@ func (l *Loader) define(t *threads.Thread, d *Definition) (c *core.Class, fresh 
 	if existing := l.lookup(d.Loader, name); existing != nil && !d.Hidden {
 		return existing, false, nil
 	}
+	if b.home = homeOf(l, d.Loader); d.Alone {
+		b.home = l.newHome()
+		b.home.Need(core.OffsetOf(d.Loader))
+	}
+	realm, mortal := b.home.(*core.Realm)
+	if mortal {
+		realm.Pin()
+		defer realm.Unpin()
+	}
 	if err := b.build(t, d, name); err != nil {
 		return nil, false, err
 	}
-	c = b.class
+	if c = b.class; mortal {
+		t.NewHandle(l.mirror(c).Ref())
+	}
 	l.announce(t, c, b.overridden)
 	winner, err := l.publish(c)
 	if winner != c {
-		l.arena.FreeRoot(c.Mirror)
+		b.home.FreeRoot(c.Mirror)
 	} else if l.onDefine != nil {
 		l.onDefine(c, d.Source)
 	}
@@ -121,7 +141,7 @@ func (b *builder) build(t *threads.Thread, d *Definition, name *core.Symbol) err
 	if err != nil {
 		return err
 	}
-	file, c := &b.file, core.New[core.Class](b.arena)
+	file, c := &b.file, core.New[core.Class](b.home)
 	b.class = c
 	c.MajorVersion, c.MinorVersion, c.Access, c.This = file.Major, file.Minor, file.Access, file.This
 	c.Package.Set(b.packageFor(d.Loader, packageName(name.String())))
@@ -130,6 +150,7 @@ func (b *builder) build(t *threads.Thread, d *Definition, name *core.Symbol) err
 		c.Name.Set(b.Intern(fmt.Sprintf("%v%s%016x", name, core.HiddenMark, c.ID())))
 		if c.NestHost.Set(c); d.NestHost != nil {
 			c.NestHost.Set(d.NestHost)
+			b.home.Need(core.OffsetOf(d.NestHost))
 		}
 	}
 	b.setSupertypes(super)
@@ -160,7 +181,7 @@ func (b *builder) build(t *threads.Thread, d *Definition, name *core.Symbol) err
 
 func (b *builder) copyPool() {
 	c := b.class
-	pool := c.Pool.Make(b.arena, len(b.file.Pool))
+	pool := c.Pool.Make(b.home, len(b.file.Pool))
 	b.symbolsLock.Lock()
 	defer b.symbolsLock.Unlock()
 	for i := range pool {
@@ -178,7 +199,7 @@ func (b *builder) copyPool() {
 
 func (b *builder) copyBody() {
 	body := b.file.Bytes[b.file.Body:]
-	at := b.arena.Allocate(len(body))
+	at := b.home.Allocate(len(body))
 	copy(core.SliceAt[byte](at, len(body)), body)
 	b.origin = b.arena.Offset(at) - core.Offset(b.file.Body)
 	b.class.Attributes = b.locate(b.file.Attributes)
@@ -204,7 +225,7 @@ func (b *builder) makeFields(privileged bool) {
 	if c.Loader().IsBoot() {
 		injected = b.injectedFields(c.Name.Get().String())
 	}
-	fields := c.Fields.Make(b.arena, len(declared)+len(injected))
+	fields := c.Fields.Make(b.home, len(declared)+len(injected))
 	for i := range declared {
 		f, from := &fields[i], &declared[i]
 		b.fillMember(&f.Member, from, privileged)
@@ -226,7 +247,7 @@ func (b *builder) makeFields(privileged bool) {
 }
 
 func (b *builder) makeMethods(privileged bool) {
-	methods := b.class.Methods.Make(b.arena, len(b.file.Methods))
+	methods := b.class.Methods.Make(b.home, len(b.file.Methods))
 	b.kinds = b.kinds[:0]
 	for i := range methods {
 		m, from := &methods[i], &b.file.Methods[i]
@@ -243,7 +264,7 @@ func (b *builder) makeMethods(privileged bool) {
 		}
 	}
 	// One allocation holds the argument kinds of all the methods.
-	at := b.arena.Allocate(len(b.kinds))
+	at := b.home.Allocate(len(b.kinds))
 	copy(core.SliceAt[core.Kind](at, len(b.kinds)), b.kinds)
 	for i := range methods {
 		methods[i].Args.Start = b.arena.Offset(at)
@@ -266,7 +287,7 @@ func (b *builder) fillCode(m *core.Method, r Reader) {
 	m.Code.Len = uint32(r.U4())
 	m.Code.Start = r.Take(int(m.Code.Len)).offset()
 	if count := r.U2(); count != 0 {
-		handlers := m.Handlers.Make(b.arena, count)
+		handlers := m.Handlers.Make(b.home, count)
 		for i := range handlers {
 			handlers[i] = core.Handler{Start: uint16(r.U2()), End: uint16(r.U2()), Target: uint16(r.U2()), CatchType: r.Index()}
 		}
@@ -291,9 +312,21 @@ func (l *Loader) makeMirror(t *threads.Thread, c *core.Class) error {
 		l.heap.Store(mirror, int64(l.Offsets.modifiers), core.Char, core.Slot(Modifiers(c)))
 		l.heap.Store(mirror, int64(l.Offsets.primitive), core.Boolean, core.BoolSlot(c.Shape == core.ShapePrimitive))
 	}
-	c.Mirror = l.arena.NewRoot(mirror)
+	c.Mirror = homeOf(l, c).NewRoot(mirror)
 	return nil
 }
+
+// MetadataSize is what a class's records, constant pool, vtable and bytecode take.
+func MetadataSize(c *core.Class) int {
+	size := core.SizeOf[core.Class]() + sizeOfAll(&c.Fields) + sizeOfAll(&c.Methods) + sizeOfAll(&c.Pool) + sizeOfAll(&c.Vtable)
+	methods := c.Methods.All()
+	for i := range methods {
+		size += sizeOfAll(&methods[i].Code) + sizeOfAll(&methods[i].Handlers)
+	}
+	return size
+}
+
+func sizeOfAll[T any](records *core.Array[T]) int { return int(records.Len) * core.SizeOf[T]() }
 
 // publish enters a new class into its loader's dictionary, and returns the class that is then there.
 func (l *Loader) publish(c *core.Class) (*core.Class, error) {

@@ -119,7 +119,7 @@ func (b *builder) makeVtable() error {
 			m.Dispatch = core.Direct
 		}
 	}
-	c.Vtable.Fill(b.arena, b.vtable)
+	c.Vtable.Fill(b.home, b.vtable)
 	return nil
 }
 
@@ -157,8 +157,8 @@ func (b *builder) makeItable() {
 			}
 		}
 	}
-	itable := c.Itable.Make(b.arena, len(b.interfaces))
-	free := core.SliceAt[core.MethodID](b.arena.Allocate(slots*core.SizeOf[core.MethodID]()), slots)
+	itable := c.Itable.Make(b.home, len(b.interfaces))
+	free := core.SliceAt[core.MethodID](b.home.Allocate(slots*core.SizeOf[core.MethodID]()), slots)
 	for n, iface := range b.interfaces {
 		itable[n] = core.ItableEntry{Interface: iface.ID(), Methods: core.OffsetOf(&free[0])}
 		for methods, i := iface.Methods.All(), 0; i < len(methods); i++ {
@@ -195,7 +195,7 @@ func (b *builder) selectFor(m *core.Method) *core.Method {
 	}
 	selected := entry.method
 	if !selected.Access.Has(core.AccPublic) {
-		selected = b.standIn(selected, core.IllegalAccessError, "'"+sourceSignature(selected)+"'")
+		selected = b.standIn(b.class, selected, core.IllegalAccessError, "'"+sourceSignature(selected)+"'")
 	}
 	if selected != m {
 		b.noteOverridden(m)
@@ -237,25 +237,25 @@ func (l *Loader) selectDefault(c *core.Class, name, descriptor *core.Symbol) *co
 	for _, m := range defaults {
 		message += " " + m.Class.Get().Name.Get().String() + "." + name.String()
 	}
-	return l.standIn(defaults[0], core.IncompatibleClassChangeError, message)
+	return l.standIn(c, defaults[0], core.IncompatibleClassChangeError, message)
 }
 
-// standIn makes a method that takes m's arguments and throws. Its Failure is the error's class, a space
-// and the message.
-func (l *Loader) standIn(m *core.Method, class core.ExceptionClass, message string) *core.Method {
-	s := l.derive(m, m.Descriptor.Get(), core.AccPublic|core.AccAbstract)
+// standIn makes a method, for user, that takes m's arguments and throws. Its Failure is the error's class,
+// a space and the message.
+func (l *Loader) standIn(user *core.Class, m *core.Method, class core.ExceptionClass, message string) *core.Method {
+	s := derive(homeOf(l, user), m, m.Descriptor.Get(), core.AccPublic|core.AccAbstract)
 	s.Failure.Set(l.Intern(string(class) + " " + message))
 	return s
 }
 
 // derive makes a method with no code that has m's class and name.
-func (l *Loader) derive(m *core.Method, descriptor *core.Symbol, access core.Access) *core.Method {
-	derived := core.New[core.Method](l.arena)
+func derive(home core.Allocator, m *core.Method, descriptor *core.Symbol, access core.Access) *core.Method {
+	derived := core.New[core.Method](home)
 	derived.Class.Set(m.Class.Get())
 	derived.Name.Set(m.Name.Get())
 	derived.Descriptor.Set(descriptor)
 	derived.Access = access | core.AccSynthetic
-	derived.Args.Fill(l.arena, appendShape(nil, derived))
+	derived.Args.Fill(home, appendShape(nil, derived))
 	return derived
 }
 

@@ -107,7 +107,7 @@ func (l *Loader) linkerFor(declaration *core.Method, descriptor *core.Symbol) *c
 	defer l.lock.Unlock()
 	m := l.linkers.get(keyOf(declaration, descriptor))
 	if m == nil {
-		m = l.derive(declaration, descriptor, declaration.Access&^core.AccVarargs|core.AccFinal)
+		m = derive(l.arena, declaration, descriptor, declaration.Access&^core.AccVarargs|core.AccFinal)
 		m.Linker, m.Traits = linker, core.HiddenFrame
 		l.linkers.put(l.arena, keyOf(declaration, descriptor), m)
 	}
@@ -183,8 +183,9 @@ func (u *upcall) run(name string) (core.Handle, error) {
 	return core.Handle{}, core.NoSuchMethodError.Errorf("%v.%s", natives, name)
 }
 
-// link runs a method that answers with an adapter, and stores an appendix in its last argument.
-func (u *upcall) link(name string) (Call, error) {
+// link runs a method that answers with an adapter for a call in from, and stores an appendix in its last
+// argument.
+func (u *upcall) link(from *core.Class, name string) (Call, error) {
 	box := u.object(func() (core.Handle, error) {
 		return u.newArray(u.thread, u.Known.Object, 1, nil)
 	})
@@ -192,9 +193,10 @@ func (u *upcall) link(name string) (Call, error) {
 	if err != nil {
 		return Call{}, err
 	}
-	call := Call{Method: u.MemberTarget(adapter.Ref())}
+	call, home := Call{Method: u.MemberTarget(adapter.Ref())}, homeOf(u.Loader, from)
+	home.Need(core.OffsetOf(call.Method))
 	if appendix := u.heap.LoadRef(box.Ref(), core.DataOffset); appendix != core.Null {
-		call.Appendix = u.arena.NewRoot(appendix)
+		call.Appendix = home.NewRoot(appendix)
 	}
 	return call, nil
 }
@@ -266,7 +268,7 @@ func (l *Loader) linkPolymorphic(t *threads.Thread, ref Reference, declaration *
 		return Call{}, core.UnsatisfiedLinkError.Errorf("%v.%v%v", ref.Named, ref.Name, ref.Descriptor)
 	}
 	ref.Named = declaration.Class.Get()
-	return l.memberUpcall(t, ref, core.RefInvokeVirtual).link("linkMethod")
+	return l.memberUpcall(t, ref, core.RefInvokeVirtual).link(ref.From, "linkMethod")
 }
 
 // bootstrapUpcall gathers what a Dynamic or InvokeDynamic entry gives its bootstrap method.
@@ -293,7 +295,7 @@ func (l *Loader) bootstrapUpcall(t *threads.Thread, from *core.Class, i core.Poo
 
 func (l *Loader) linkCallSite(t *threads.Thread, from *core.Class, i core.PoolIndex) (Call, error) {
 	defer t.ReleaseHandles(t.HandleMark())
-	return l.bootstrapUpcall(t, from, i, 0).link("linkCallSite")
+	return l.bootstrapUpcall(t, from, i, 0).link(from, "linkCallSite")
 }
 
 func (l *Loader) linkDynamicConstant(t *threads.Thread, from *core.Class, i core.PoolIndex, depth int) (*Constant, error) {
@@ -302,9 +304,9 @@ func (l *Loader) linkDynamicConstant(t *threads.Thread, from *core.Class, i core
 		return nil, err
 	}
 	_, descriptor := from.NameAndTypeAt(i)
-	constant := core.New[Constant](l.arena)
+	constant := core.New[Constant](homeOf(l, from))
 	if constant.Kind = core.KindOf(descriptor.String()[0]); constant.Kind == core.Reference {
-		constant.Root = l.arena.NewRoot(value.Ref())
+		constant.Root = homeOf(l, from).NewRoot(value.Ref())
 	} else {
 		_, constant.Bits = l.Unbox(value.Ref())
 	}

@@ -74,7 +74,7 @@ func (b *builder) setSupertypes(super *core.Class) {
 		c.Display, c.Depth = super.Display, min(super.Depth+1, core.DisplaySize)
 		b.ids = append(b.ids, super.Secondaries.All()...)
 	}
-	direct := c.Interfaces.Make(b.arena, len(b.interfaces))
+	direct := c.Interfaces.Make(b.home, len(b.interfaces))
 	for i, iface := range b.interfaces {
 		direct[i] = iface.ID()
 		for _, id := range iface.Secondaries.All() {
@@ -96,7 +96,7 @@ func (l *Loader) setSecondaries(c *core.Class, inherited []core.ClassID) {
 	} else {
 		inherited = append(inherited, c.ID())
 	}
-	c.Secondaries.Fill(l.arena, inherited)
+	c.Secondaries.Fill(homeOf(l, c), inherited)
 }
 
 // classesOf yields the records of a list of ids.
@@ -167,7 +167,7 @@ func (l *Loader) ArrayOf(t *threads.Thread, c *core.Class) (*core.Class, error) 
 		return nil, core.IllegalArgumentException.New()
 	}
 	object := l.Known.Object
-	array := core.New[core.Class](l.arena)
+	array := core.New[core.Class](homeOf(l, c))
 	array.Name.Set(l.Intern(name))
 	array.Super.Set(object)
 	array.Component.Set(c)
@@ -192,7 +192,7 @@ func (l *Loader) ArrayOf(t *threads.Thread, c *core.Class) (*core.Class, error) 
 	if winner == array {
 		l.enlist(array)
 	} else {
-		l.arena.FreeRoot(array.Mirror)
+		homeOf(l, array).FreeRoot(array.Mirror)
 	}
 	return winner, nil
 }
@@ -201,7 +201,7 @@ func (l *Loader) ArrayOf(t *threads.Thread, c *core.Class) (*core.Class, error) 
 // its component.
 func (l *Loader) setArraySupertypes(t *threads.Thread, array, component *core.Class) error {
 	secondaries := []core.ClassID{l.Known.Cloneable.ID(), l.Known.Serializable.ID()}
-	array.Interfaces.Fill(l.arena, secondaries)
+	array.Interfaces.Fill(homeOf(l, array), secondaries)
 	array.Display[0], array.Depth = l.Known.Object.ID(), min(component.Depth+1, core.DisplaySize)
 	for _, id := range slices.Concat(component.Display[:], component.Secondaries.All()) {
 		if id == 0 || id == component.ID() {

@@ -9,20 +9,24 @@ import (
 
 func stateOf(c *core.Class) core.ClassState { return core.ClassState(c.State.Load()) }
 
-// Link completes the preparation of c and its supertypes.
-func (l *Loader) Link(c *core.Class) error {
+// Link verifies c and its supertypes, and completes their preparation. It may load classes. A class that fails
+// stays as it was, so each later attempt fails afresh.
+func (l *Loader) Link(t *threads.Thread, c *core.Class) error {
 	if stateOf(c) != core.Loaded {
 		return nil
 	}
 	if super := c.Super.Get(); super != nil {
-		if err := l.Link(super); err != nil {
+		if err := l.Link(t, super); err != nil {
 			return err
 		}
 	}
 	for iface := range classesOf(&c.Interfaces) {
-		if err := l.Link(iface); err != nil {
+		if err := l.Link(t, iface); err != nil {
 			return err
 		}
+	}
+	if err := l.verify(t, c); err != nil {
+		return err
 	}
 	if !c.Loader().IsBoot() {
 		if err := l.constrainOverrides(c); err != nil {
@@ -50,7 +54,7 @@ func (l *Loader) initializedBootClass(t *threads.Thread, name string) (*core.Cla
 }
 
 func (l *Loader) initialize(t *threads.Thread, c *core.Class) error {
-	if err := l.Link(c); err != nil {
+	if err := l.Link(t, c); err != nil {
 		return err
 	}
 	if l.observer != nil {
@@ -197,7 +201,7 @@ func (l *Loader) recordInitFailure(t *threads.Thread, c *core.Class, original co
 	l.setRefField(record.Ref(), offsets.backtrace, l.refField(original.Ref(), offsets.backtrace))
 	l.setRefField(record.Ref(), offsets.stackTrace, l.refField(original.Ref(), offsets.stackTrace))
 	l.heap.Store(record.Ref(), int64(offsets.depth), core.Int, l.heap.Load(original.Ref(), int64(offsets.depth), core.Int))
-	c.InitFailure = l.arena.NewRoot(record.Ref())
+	c.InitFailure = homeOf(l, c).NewRoot(record.Ref())
 	return nil
 }
 

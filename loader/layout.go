@@ -68,8 +68,8 @@ func (b *builder) layOutInstance() {
 		s.end += contendedPadding
 	}
 	slices.Sort(b.offsets)
-	c.RefOffsets.Fill(b.arena, b.offsets)
-	c.Gaps.Fill(b.arena, s.gaps)
+	c.RefOffsets.Fill(b.home, b.offsets)
+	c.Gaps.Fill(b.home, s.gaps)
 	c.FieldsEnd, c.InstanceSize = s.end, core.AlignUp(s.end, core.ObjectAlignment)
 }
 

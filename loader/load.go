@@ -25,17 +25,22 @@ func (l *Loader) LoaderOf(object core.Ref) *core.ClassLoader {
 	if known := recordIn[core.ClassLoader](l, object, l.Offsets.loaderRecord); known != nil {
 		return known
 	}
-	loader, class := core.New[core.ClassLoader](l.arena), l.arena.ClassOf(object)
-	loader.Object = l.arena.NewRoot(object)
-	loader.Privileged = isBootClass(class, "jdk/internal/loader/ClassLoaders$PlatformClassLoader")
-	loader.Builtin = loader.Privileged || isBootClass(class, "jdk/internal/loader/ClassLoaders$AppClassLoader")
+	class, home := l.arena.ClassOf(object), core.Allocator(l.arena)
+	privileged := isBootClass(class, "jdk/internal/loader/ClassLoaders$PlatformClassLoader")
+	builtin := privileged || isBootClass(class, "jdk/internal/loader/ClassLoaders$AppClassLoader")
+	if !builtin {
+		home = l.newHome()
+		home.Need(core.OffsetOf(parent))
+	}
+	loader := core.New[core.ClassLoader](home)
+	loader.Object, loader.Privileged, loader.Builtin = home.NewRoot(object), privileged, builtin
 	loader.Parallel = l.refField(object, l.Offsets.loaderLocks) != core.Null
 	title := class.String()
 	if given := l.refField(object, l.Offsets.loaderTitle); given != core.Null {
 		title = l.GoString(given)
 	}
 	loader.Parent.Set(parent)
-	loader.Title.Set(l.Intern(title))
+	loader.Title.Set(newSymbol(home, title)) // not interned, since it holds a hash that is new each time
 	l.initModule(&loader.Unnamed, loader, l.refField(object, l.Offsets.loaderUnnamed))
 	setRecordIn(l, object, l.Offsets.loaderRecord, loader)
 	return loader

@@ -10,7 +10,8 @@
 //     once each build a record, and the first to publish wins.
 //   - A dictionary entry, and the result or LinkageError of resolving a pool entry, never changes.
 //   - No mutex is held across an allocation in the Java heap, an upcall or a wait.
-//   - Classes are never unloaded: each mirror is a strong root.
+//   - A record lives as long as its realm; see unload.go. A caller keeps the classes and loaders that it
+//     passes in reachable, and a new class is held by a handle of the thread that defined it.
 package loader
 
 import (
@@ -66,6 +67,8 @@ type Loader struct {
 	recordsOwners  bool
 	onDefine       func(c *core.Class, source string)
 
+	verifies, verifiesJDK bool
+
 	symbolsLock sync.Mutex
 	// lock guards the tables of the catalog, and extending.
 	lock sync.Mutex
@@ -81,6 +84,7 @@ type Loader struct {
 	builders  sync.Pool
 
 	definingTime atomic.Duration
+	unloader     unloader
 }
 
 // catalog is the root of the loader's data in the arena.
@@ -100,6 +104,7 @@ type catalog struct {
 
 	newestClass       core.Ptr[core.Class]
 	newestBootPackage core.Ptr[core.Package]
+	spareConstraints  core.Ptr[constraint] // chained through merged
 }
 
 // New opens the JDK's class library.
@@ -113,6 +118,9 @@ func New(a *core.Arena, h *heap.Heap, m *monitor.Monitors, j *jdk.JDK) (*Loader,
 		catalog: core.New[catalog](a), extending: make(map[extension]struct{}),
 	}
 	l.builders.New = func() any { return &builder{Loader: l} }
+	l.SetLimits(Limits{})
+	h.AddRecordUser(l)
+	h.SetRecordFinder(l.findRecords)
 	l.symbols.slots.Make(a, initialSymbolSlots)
 	l.boot.Builtin, l.boot.Privileged, l.boot.Parallel = true, true, true
 	l.boot.Title.Set(l.Intern("'bootstrap'"))

@@ -35,7 +35,7 @@ func (l *Loader) resolve(t *threads.Thread, from *core.Class, i core.PoolIndex, 
 	if result == 0 {
 		attempted, err := attempt()
 		if err != nil {
-			if attempted, err = l.keepLinkageError(t, err); err != nil {
+			if attempted, err = l.keepLinkageError(t, from, err); err != nil {
 				return 0, err
 			}
 		}
@@ -51,7 +51,7 @@ func (l *Loader) resolve(t *threads.Thread, from *core.Class, i core.PoolIndex, 
 }
 
 // keepLinkageError turns a LinkageError into an outcome. Any other error is passed on, and forgotten.
-func (l *Loader) keepLinkageError(t *threads.Thread, err error) (outcome, error) {
+func (l *Loader) keepLinkageError(t *threads.Thread, from *core.Class, err error) (outcome, error) {
 	thrown, err := l.invoker.Throwable(t, err)
 	if err != nil {
 		return 0, err
@@ -59,7 +59,7 @@ func (l *Loader) keepLinkageError(t *threads.Thread, err error) (outcome, error)
 	if !extendsBootClass(l.arena.ClassOf(thrown.Ref()), core.LinkageError) {
 		return 0, throw(t, thrown)
 	}
-	return failed | outcome(l.arena.NewRoot(thrown.Ref())), nil
+	return failed | outcome(homeOf(l, from).NewRoot(thrown.Ref())), nil
 }
 
 // throwAgain throws an error with the class, message and cause of an earlier one, but a new stack trace.

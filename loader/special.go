@@ -71,7 +71,7 @@ var boxNames = [core.KindCount]string{
 func setTraits(c *core.Class) {
 	if super := c.Super.Get(); super != nil {
 		c.Shape = super.Shape
-		c.Traits |= super.Traits & (core.HasFinalizer | core.Cloneable | core.MagicAccessor)
+		c.Traits |= super.Traits & (core.HasFinalizer | core.Cloneable | core.MagicAccessor | core.NamesRecords)
 		if c.Access.Has(core.AccFinal) && super.Name.Get().String() == "java/lang/Record" && ClassAttribute(c, "Record") != nil {
 			c.Traits |= core.RecordClass
 		}
@@ -105,7 +105,9 @@ func setBootTraits(c *core.Class) {
 	name := c.Name.Get().String()
 	switch name {
 	case className:
-		c.Shape = core.ShapeMirror
+		c.Shape, c.Traits = core.ShapeMirror, c.Traits|core.NamesRecords
+	case classLoaderName, resolvedMethodName, "java/lang/Throwable":
+		c.Traits |= core.NamesRecords
 	case "java/lang/ref/SoftReference":
 		c.Shape = core.ShapeSoft
 	case "java/lang/ref/WeakReference":
@@ -118,6 +120,7 @@ func setBootTraits(c *core.Class) {
 		c.Traits |= core.Cloneable
 	case OwnableName:
 		if FindField(c, OwnerSiteField) != nil {
+			c.Traits |= core.NamesRecords
 			DeclaredMethod(c, "setExclusiveOwnerThread", "(Ljava/lang/Thread;)V").Traits |= core.Intrinsic
 		}
 	case "jdk/internal/reflect/MagicAccessorImpl":

@@ -2,6 +2,7 @@ package loader
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/weft-jvm/weft/core"
 )
@@ -49,6 +50,21 @@ func (t *table[V]) put(a *core.Arena, k key, value *V) {
 		t.count++
 	}
 	*s = tableSlot{k, core.OffsetOf(value)}
+}
+
+// purge removes each entry that names a dead record.
+func (t *table[V]) purge(isDead func(core.Offset) bool) {
+	kept := slices.DeleteFunc(slices.Clone(t.slots.All()), func(s tableSlot) bool {
+		return s.value == 0 || isDead(s.key.first) || isDead(s.key.second) || isDead(s.value)
+	})
+	if len(kept) == int(t.count) {
+		return
+	}
+	clear(t.slots.All())
+	for _, s := range kept {
+		*t.slot(s.key) = s
+	}
+	t.count = uint32(len(kept))
 }
 
 func (t *table[V]) slot(k key) *tableSlot {
@@ -119,15 +135,22 @@ func internLocked[T text](l *Loader, s T) *core.Symbol {
 	if *slot != 0 {
 		return slot.symbol(l.arena.Memory)
 	}
-	header := core.SizeOf[core.Symbol]()
-	at := l.arena.Allocate(header + len(s))
-	copy(core.SliceAt[byte](at+core.Addr(header), len(s)), s)
-	symbol := core.At[core.Symbol](at)
-	symbol.Hash, symbol.Len = hash, uint32(len(s))
+	symbol := newSymbol(l.arena, s)
+	symbol.Hash = hash
 	*slot = slotFor(symbol)
 	if l.symbols.count++; l.symbols.count > l.symbols.slots.Len/4*3 {
 		l.symbols.grow(l.arena)
 	}
+	return symbol
+}
+
+// newSymbol makes a symbol that is in no table.
+func newSymbol[T text](home core.Allocator, s T) *core.Symbol {
+	header := core.SizeOf[core.Symbol]()
+	at := home.Allocate(header + len(s))
+	copy(core.SliceAt[byte](at+core.Addr(header), len(s)), s)
+	symbol := core.At[core.Symbol](at)
+	symbol.Len = uint32(len(s))
 	return symbol
 }
 

@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/weft-jvm/weft/core"
+	"github.com/weft-jvm/weft/heap"
 	"github.com/weft-jvm/weft/threads"
 )
 
@@ -11,14 +12,16 @@ import (
 // then are never biased.
 type biasDelay struct {
 	timer threads.Timer
+	// allowUnloading is called once the classes are no longer listed.
+	allowUnloading func()
 
 	lock    sync.Mutex
 	over    bool
 	classes []*core.Class
 }
 
-func (m *Monitors) delayBiasing() {
-	d := new(biasDelay)
+func (m *Monitors) delayBiasing(h *heap.Heap) {
+	d := &biasDelay{allowUnloading: h.KeepClasses()}
 	d.timer = m.registry.Clock().AfterFunc(m.config.BiasStartupDelay, func() {
 		m.registry.StopTheWorld(nil, "enable biased locking", func(*threads.World) {
 			d.end(func(c *core.Class) { setEpoch(c, 0) })
@@ -43,6 +46,9 @@ func (d *biasDelay) end(release func(*core.Class)) {
 	defer d.lock.Unlock()
 	for _, c := range d.classes {
 		release(c)
+	}
+	if !d.over {
+		d.allowUnloading()
 	}
 	d.over, d.classes = true, nil
 }

@@ -62,7 +62,7 @@ func New(h *heap.Heap, r *threads.Registry, c Config) *Monitors {
 	m := &Monitors{memory: h.Memory, registry: r, config: c}
 	m.table.init(h.Memory, m.rewrite)
 	if c.BiasStartupDelay > 0 && !c.NoBiasing {
-		m.delayBiasing()
+		m.delayBiasing(h)
 	}
 	h.AddWeakTable(&m.table)
 	r.AtEnd(m.exitAll)
@@ -155,16 +155,17 @@ func (m *Monitors) exit(t *threads.Thread, obj core.Ref) error {
 	t.LockTop -= core.LockRecordSize
 	switch {
 	case record.Displaced == 0:
-	case m.config.Detail >= Acquisitions:
+	case m.config.Detail >= Marks:
 		m.unlockObserved(t, record)
 	default:
-		m.unlock(t, obj, record.Displaced)
+		m.unlock(t, record)
 	}
 	return nil
 }
 
-// unlock ends t's outermost acquisition of obj, whose record held displaced.
-func (m *Monitors) unlock(t *threads.Thread, obj core.Ref, displaced uint64) {
+// unlock ends t's outermost acquisition of an object, whose record it has removed.
+func (m *Monitors) unlock(t *threads.Thread, record core.LockRecord) {
+	obj, displaced := record.Object, record.Displaced
 	if displaced != OwnsMonitor && m.word(obj).CompareAndSwap(t.OwnerBits, displaced) {
 		return
 	}
@@ -174,7 +175,7 @@ func (m *Monitors) unlock(t *threads.Thread, obj core.Ref, displaced uint64) {
 	}
 	// A thread that was abandoned in wait has its records, but not the monitor.
 	if mon.Owner.CompareAndSwap(t.OwnerBits, 0) && mon.NeedsWake.Load() != 0 {
-		mon.wakeSuccessor()
+		m.wakeAfter(t, record, mon)
 	}
 }
 

@@ -196,14 +196,14 @@ func (vm *VM) configureLoader() {
 	if o.EnablePreview {
 		l.EnablePreview()
 	}
-	if o.Verification == flags.VerifyAll {
-		l.EnableVerifier(true)
+	if o.Verification != flags.VerifyNone {
+		l.EnableVerifier(o.Verification == flags.VerifyAll)
 	}
 	for _, path := range o.BootClassPath {
 		l.AppendToBootPath(path)
 	}
 	// Observers keep the ids of classes for their reports, and a controller rewinds the arena.
-	observed := vm.parts.Observer != nil || vm.controller != nil || vm.locks.observer != nil
+	observed := vm.parts.Observer != nil || vm.locks.observer != nil
 	limits := loader.Limits{Unload: !o.NoClassUnloading && !observed, CollectAt: o.MetaspaceSize, Max: o.MaxMetaspaceSize}
 	if log := vm.logIf(o.PrintClasses); log != nil {
 		limits.OnUnload = func(c *core.Class) { _, _ = fmt.Fprintf(log, "[class,unload] unloading class %v\n", c) }

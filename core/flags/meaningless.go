@@ -8,13 +8,12 @@ import (
 // meaningless lists the common options of HotSpot that tune something that weft does not have. A name
 // that starts with a dash is a whole option, and any other that of an -XX flag.
 var meaningless = [...]struct{ reason, names string }{
-	{"class metadata has one fixed limit, of 1 GB",
-		"PermSize MaxPermSize MetaspaceSize MaxMetaspaceSize CompressedClassSpaceSize"},
+	{"class metadata has one limit, MaxMetaspaceSize", "PermSize MaxPermSize CompressedClassSpaceSize"},
 	{"there is one collector, which runs on one thread while the program is stopped",
 		`UseSerialGC UseParallelGC UseParallelOldGC UseG1GC UseZGC ZGenerational UseShenandoahGC UseConcMarkSweepGC UseParNewGC
 		ParallelGCThreads ConcGCThreads ParallelRefProcEnabled ExplicitGCInvokesConcurrent InitiatingHeapOccupancyPercent
 		G1HeapRegionSize G1ReservePercent G1NewSizePercent G1MaxNewSizePercent CMSInitiatingOccupancyFraction
-		UseCMSInitiatingOccupancyOnly CMSParallelRemarkEnabled UseStringDeduplication UseNUMA`},
+		UseCMSInitiatingOccupancyOnly CMSParallelRemarkEnabled CMSClassUnloadingEnabled UseStringDeduplication UseNUMA`},
 	{"the generations size themselves from what survives, between NewSize and MaxNewSize",
 		`NewRatio SurvivorRatio TargetSurvivorRatio MaxTenuringThreshold MaxGCPauseMillis GCTimeRatio UseAdaptiveSizePolicy
 		MinHeapFreeRatio MaxHeapFreeRatio UseGCOverheadLimit`},
@@ -27,8 +26,6 @@ var meaningless = [...]struct{ reason, names string }{
 		SegmentedCodeCache UseCodeCacheFlushing AggressiveOpts OptimizeStringConcat UseFastAccessorMethods`},
 	{"an exception always has its stack trace", "OmitStackTraceInFastThrow"},
 	{"there is no archive of shared classes", "-Xshare:auto -Xshare:off UseSharedSpaces SharedArchiveFile AutoCreateSharedArchive"},
-	{"there is no verifier of types to turn off", "-noverify -Xverify:none"},
-	{"classes are never unloaded", "-Xnoclassgc ClassUnloading CMSClassUnloadingEnabled"},
 }
 
 // granted lists the flags that ask for what is always so: no flag is locked.

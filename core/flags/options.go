@@ -46,14 +46,14 @@ type Options struct {
 	// Sizes in bytes.
 	StackSize, InitialHeapSize, MaxHeapSize int
 	YoungSize, MinYoungSize, MaxYoungSize   int
-	MetaspaceSize, MaxMetaspaceSize int
+	MetaspaceSize, MaxMetaspaceSize         int
 	// Shares of the machine's memory, for the sizes that are not given.
 	InitialHeapPercent, MaxHeapPercent float64
 
 	VerifyHeap        bool
 	CollectEvery      int
 	DisableExplicitGC bool
-	NoClassUnloading bool
+	NoClassUnloading  bool
 	PrintGC           bool
 	ExitOnOutOfMemory bool
 

@@ -39,7 +39,7 @@ var table = [...]section{
 		{"-Xverify", scoped, "none|remote|all", "which classes to verify; by default remote, which is all but the JDK's", false, (*parser).chooseVerification},
 		{"-noverify", bare, "", "the same as -Xverify:none", false,
 			func(p *parser, _ string) error { return p.chooseVerification("none") }},
-		{"-verbose:class", bare, "", "print a line for each class loaded", false,
+		{"-verbose:class", bare, "", "print a line for each class loaded or unloaded", false,
 			func(p *parser, _ string) error { return set(&p.PrintClasses, true) }},
 		{"-ea -enableassertions", scoped, "class|package...", "turn assertions on", false,
 			func(p *parser, v string) error { p.Assertions.add(v, true); return nil }},
@@ -92,6 +92,8 @@ var table = [...]section{
 		{"-Xmx", joined, "size", "the same as MaxHeapSize", false,
 			func(p *parser, v string) error { return p.assign("MaxHeapSize", v) }},
 		{"-Xmn", joined, "size", "the size of the young generation, and the default of both NewSize and MaxNewSize", false, (*parser).sizeYoung},
+		{"-Xnoclassgc", bare, "", "turn ClassUnloading off", false,
+			func(p *parser, _ string) error { return p.assign("ClassUnloading", "false") }},
 		{"-verbose:gc", bare, "", "the same as PrintGC", false,
 			func(p *parser, _ string) error { return p.assign("PrintGC", "true") }},
 	}, flags: []flag{

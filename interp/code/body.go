@@ -63,6 +63,28 @@ func (b *Body) IsGuarded(at Index) bool {
 	return slices.ContainsFunc(b.Catches.All(), func(c Catch) bool { return c.Covers(at) })
 }
 
+// ForgetClasses removes some classes from the inline caches and type profiles. No thread may be running.
+func (b *Body) ForgetClasses(isDead func(core.ClassID) bool) {
+	for insns, i := b.Insns.All(), 0; i < len(insns); i++ {
+		switch in := &insns[i]; in.Op {
+		case Cast, InstanceOf:
+			if isDead(TypeProfile(in.Y)) {
+				in.Y = 0
+			}
+		case CallVirtual:
+			call := in.Call()
+			if isDead(Selection(call.Seen[1].Load()).Class()) {
+				call.Seen[1].Store(0)
+				call.Hits[1] = 0
+			}
+			if isDead(Selection(call.Seen[0].Load()).Class()) {
+				call.Seen[0].Store(call.Seen[1].Swap(0))
+				call.Hits[0], call.Hits[1] = call.Hits[1], 0
+			}
+		}
+	}
+}
+
 // Call holds what a call instruction has no room for.
 type Call struct {
 	// Args has one register for each argument slot; that of a long or double stands twice.

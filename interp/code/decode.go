@@ -15,10 +15,13 @@ import (
 // subroutines copied many times over, or tens of thousands of locals in a huge method, come near it.
 const maxFlowWords = 1 << 22
 
+// maxEffort bounds the instructions, edges and stack entries that decoding looks at, and so its time and memory.
+const maxEffort = 1 << 23
+
 // decoder turns one method into its register form, a basic block at a time in the order of discovery,
 // while it simulates the operand stack.
 type decoder struct {
-	arena  *core.Arena
+	arena  core.Allocator
 	method *core.Method
 	class  *core.Class
 	bytes  []byte
@@ -42,6 +45,7 @@ type decoder struct {
 	blockStart int
 	// deepest is the highest number of stack registers used.
 	deepest int
+	effort  int
 	err     error
 }
 
@@ -99,7 +103,7 @@ func DecodeObserved(a *core.Arena, m *core.Method, fuel int32, events jmm.Events
 func (d *decoder) reset(a *core.Arena, m *core.Method) {
 	n := int(m.Code.Len) + 1
 	*d = decoder{
-		arena: a, method: m, class: m.Class.Get(), bytes: m.Code.All(),
+		arena: a.Of(core.OffsetOf(m)), method: m, class: m.Class.Get(), bytes: m.Code.All(),
 		marks: append(d.marks[:0], make([]mark, n)...), plain: append(d.plain[:0], make([]int32, n)...),
 		blocks: d.blocks[:0], insns: d.insns[:0], bcis: d.bcis[:0], catches: d.catches[:0], stack: d.stack[:0],
 	}
@@ -109,6 +113,14 @@ func (d *decoder) fail(format string, args ...any) {
 	if d.err == nil {
 		d.err = fmt.Errorf(format+" at offset %d", append(args, d.bci)...)
 	}
+}
+
+// spend reports whether decoding can go on after some more work.
+func (d *decoder) spend(effort int) bool {
+	if d.effort += effort; d.effort > maxEffort {
+		d.fail("the method is too large once decoded")
+	}
+	return d.err == nil
 }
 
 func (d *decoder) findBlocks() {
@@ -151,6 +163,9 @@ func (d *decoder) findBlocks() {
 func (d *decoder) reach(bci int, s *subroutine) blockID {
 	if d.marks[bci]&startsInstruction == 0 {
 		d.fail("control leaves the code or enters an instruction")
+		return 0
+	}
+	if !d.spend(4 + len(d.stack)) {
 		return 0
 	}
 	id, known := blockID(d.plain[bci]-1), d.plain[bci] != 0
@@ -214,7 +229,7 @@ func (d *decoder) emitBlock(id blockID) (next blockID, falls bool) {
 		d.emit(Insn{Op: Loop})
 		d.emitIfWatched(jmm.Loops, ObservedLoop)
 	}
-	for d.err == nil {
+	for d.spend(1 + len(d.stack)/8) {
 		in, _ := bytecode.Read(d.bytes, d.bci) // findBlocks has read it
 		to, goesOn := d.translate(&in)
 		if !goesOn {
@@ -237,6 +252,7 @@ func (d *decoder) guard(b block) {
 	if d.method.Handlers.Len == 0 || !slices.ContainsFunc(d.insns[from:], func(in Insn) bool { return in.MayThrow() }) {
 		return
 	}
+	d.spend(int(d.method.Handlers.Len) / 8)
 	for _, h := range d.method.Handlers.All() {
 		if b.bci < int(h.Start) || b.bci >= int(h.End) {
 			continue

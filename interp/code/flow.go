@@ -72,10 +72,11 @@ func FlowOf(a *core.Arena, m *core.Method) *Flow {
 	if f := b.flow.Get(); f != nil {
 		return f
 	}
-	f := core.New[Flow](a)
+	home := a.Of(core.OffsetOf(m))
+	f := core.New[Flow](home)
 	f.words = uint32(wordsFor(int(b.Registers)))
-	f.live.Make(a, int(b.Insns.Len*f.words))
-	f.roots.Make(a, int(b.Insns.Len*f.words))
+	f.live.Make(home, int(b.Insns.Len*f.words))
+	f.roots.Make(home, int(b.Insns.Len*f.words))
 	f.findLive(b)
 	f.findRoots(b, m.Args.All())
 	return b.flow.SetOnce(f)

@@ -31,6 +31,8 @@ type Request struct {
 	// Supports reports whether the back end has an instruction for an operation that not all have.
 	Supports func(ssa.Op) bool
 	Options  ssa.Options
+	// Reading lasts as long as the compilation.
+	Reading core.Reading
 	// Inlining, unless nil, is told of each call that could have been inlined: at which depth, and why it
 	// was not, or "".
 	Inlining func(depth int, callee *core.Method, obstacle string)
@@ -42,7 +44,12 @@ type Result struct {
 	Assumptions []Assumption
 	// Roots holds the constants for which a root was made. The caller frees those that it does not use.
 	Roots []core.Root
+	// Realms has the realms whose records and roots the code may use, without those that they need.
+	Realms []*core.Realm
 }
+
+// ErrOutdated says that something on which the code relies has changed while it was being made.
+var ErrOutdated = errors.New("an assumption failed meanwhile")
 
 // ErrUnsuitable marks a method that is left to the interpreter by design.
 var ErrUnsuitable = errors.New("left to the interpreter")
@@ -147,6 +154,7 @@ func Build(machine *interp.Machine, request Request) (result *Result, err error)
 
 func (b *builder) buildRoot() {
 	method := b.Request.Method
+	b.use(core.OffsetOf(method))
 	body := code.BodyOf(method)
 	if interp.FrameSize(body) > maxRebuiltFrames || mustStayInterpreted(method) {
 		refuse("its frame is too large, or is read by the class library")
@@ -168,6 +176,7 @@ func mustStayInterpreted(m *core.Method) bool {
 }
 
 func (b *builder) graphOf(method *core.Method) *graph {
+	b.use(core.OffsetOf(method))
 	g := b.graphs[method]
 	if g == nil {
 		g = newGraph(b.machine.Arena, method, 0, b.Prune)

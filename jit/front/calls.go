@@ -136,6 +136,7 @@ func (b *builder) callCached(call *code.Call, entry int, args arguments, dispatc
 		return dispatch()
 	}
 	seen, hits := code.Selection(call.Seen[entry].Load()), call.Hits
+	b.use(core.Offset(seen.Class()))
 	others := 0
 	for _, n := range hits[entry+1:] {
 		others += int(n)
@@ -191,6 +192,7 @@ func (b *builder) callLinker(linker *core.Method, args arguments) *ssa.Value {
 		return b.call(linker, id, passed.values())
 	}
 	target := b.Memory.Method(core.MethodID(id.Aux))
+	b.use(core.OffsetOf(target))
 	if !slices.EqualFunc(passed, target.Args.All(), func(v *ssa.Value, kind core.Kind) bool {
 		return v == nil && kind == core.Void || v != nil && v.Kind == kind.Widened()
 	}) {

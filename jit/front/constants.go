@@ -32,9 +32,27 @@ func (b *builder) assume(a Assumption) {
 	}
 }
 
+// use notes that the code must not outlive a record. It is needed for those that do not follow from the
+// compiled method, but from a profile or an object.
+func (b *builder) use(record core.Offset) {
+	if r := b.machine.Arena.RealmOf(record); r != nil && !slices.Contains(b.result.Realms, r) {
+		b.result.Realms = append(b.result.Realms, r)
+	}
+}
+
+// inspect runs fn, which may read roots and objects, unless some may have gone with their class.
+func (b *builder) inspect(fn func()) {
+	b.machine.Heap.Inspect(func() {
+		if b.Reading.IsStale() {
+			panic(refusal{ErrOutdated})
+		}
+		fn()
+	})
+}
+
 // rootValue returns the constant in a root that lasts as long as the method's class.
 func (b *builder) rootValue(root core.Root) (v *ssa.Value) {
-	b.machine.Heap.Inspect(func() { v = b.object(b.Memory.Root(root), root) })
+	b.inspect(func() { v = b.object(b.Memory.Root(root), root) })
 	return v
 }
 
@@ -52,8 +70,10 @@ func (b *builder) object(ref core.Ref, root core.Root) *ssa.Value {
 		b.result.Roots = append(b.result.Roots, root)
 	}
 	class, length := b.Memory.ClassOf(ref), int32(0)
-	if class.IsArray() {
+	if b.use(core.OffsetOf(class)); class.IsArray() {
 		length = b.Memory.Length(ref)
+	} else if class.Shape == core.ShapeMirror {
+		b.use(core.OffsetOf(b.Memory.Mirrored(ref)))
 	}
 	v := b.NewValue(ssa.Object, core.Reference, b.Int(length))
 	v.Aux, v.Type = int64(root), ssa.Exactly(class)
@@ -65,7 +85,7 @@ func (b *builder) refOf(object *ssa.Value) core.Ref { return b.Memory.Root(core.
 
 // read returns what a constant object holds now.
 func (b *builder) read(object *ssa.Value, offset int64, kind core.Kind) (v *ssa.Value) {
-	b.machine.Heap.Inspect(func() {
+	b.inspect(func() {
 		if bits := jmm.Load(b.machine.Heap, b.refOf(object), offset, kind, jmm.Acquire); kind == core.Reference {
 			v = b.object(bits.Ref(), 0)
 		} else {

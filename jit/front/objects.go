@@ -118,6 +118,7 @@ func (b *builder) cast(object *ssa.Value, class *core.Class, seen code.TypeProfi
 		return
 	}
 	if known := object.TypeIn(b.Block); b.Prune && seen > code.ManyTypes && !known.Exact && b.Memory.Class(seen).IsSubtypeOf(class) {
+		b.use(core.Offset(seen))
 		b.guard(ssa.Eq, b.classOf(object), b.Int(int32(seen)), ssa.Unforeseen)
 	} else {
 		b.guard(ssa.Castable, object, b.ClassID(class), ssa.Fault)

@@ -6,23 +6,12 @@ import (
 	"strings"
 
 	"github.com/weft-jvm/weft/core"
+	"github.com/weft-jvm/weft/loader"
 	"github.com/weft-jvm/weft/vm/native"
 )
 
 // isDefined reports whether a class came from a class file.
 func isDefined(c *core.Class) bool { return !c.IsArray() && c.Shape != core.ShapePrimitive }
-
-// metadataSize is what a class's records, constant pool, vtable and bytecode take.
-func metadataSize(c *core.Class) int {
-	size := core.SizeOf[core.Class]() + sizeOfAll(&c.Fields) + sizeOfAll(&c.Methods) + sizeOfAll(&c.Pool) + sizeOfAll(&c.Vtable)
-	methods := c.Methods.All()
-	for i := range methods {
-		size += sizeOfAll(&methods[i].Code) + sizeOfAll(&methods[i].Handlers)
-	}
-	return size
-}
-
-func sizeOfAll[T any](records *core.Array[T]) int { return int(records.Len) * core.SizeOf[T]() }
 
 // loaderNode is a class loader that has classes, or is an ancestor of one.
 type loaderNode struct {
@@ -57,6 +46,7 @@ func (c *call) address(object core.Ref) core.Addr {
 }
 
 func (c *call) printLoaderStats() error {
+	defer c.Heap.ReadRecords().End()
 	c.printf("%-19s %-19s %-19s %10s %9s %9s  Type\n", "ClassLoader", "Parent", "CLD*", "Classes", "ChunkSz", "BlockSz")
 	var total tally
 	all := c.loaders()
@@ -68,7 +58,7 @@ func (c *call) printLoaderStats() error {
 			if class.Is(core.HiddenClass) {
 				t = &hidden
 			}
-			t.instances, t.bytes, record = t.instances+1, t.bytes+metadataSize(class), core.AddrOf(class.Loader())
+			t.instances, t.bytes, record = t.instances+1, t.bytes+loader.MetadataSize(class), core.AddrOf(class.Loader())
 		}
 		kind := "<boot class loader>"
 		if l.object != core.Null {
@@ -86,6 +76,7 @@ func (c *call) printLoaderStats() error {
 }
 
 func (c *call) printLoaders() error {
+	defer c.Heap.ReadRecords().End()
 	children := map[core.Ref][]*loaderNode{}
 	all := c.loaders()
 	for _, l := range all[1:] {
@@ -120,6 +111,7 @@ func (c *call) titleOf(loader core.Ref) string {
 }
 
 func (c *call) printClassHierarchy() error {
+	defer c.Heap.ReadRecords().End()
 	wanted := c.values["classname"]
 	subclasses, named := map[*core.Class][]*core.Class{}, []*core.Class{}
 	for class := range c.Loader.Classes() {

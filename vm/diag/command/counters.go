@@ -9,6 +9,7 @@ import (
 	"github.com/weft-jvm/weft/core"
 	"github.com/weft-jvm/weft/heap"
 	"github.com/weft-jvm/weft/jit"
+	"github.com/weft-jvm/weft/loader"
 	"github.com/weft-jvm/weft/vm/diag/perfdata"
 	"github.com/weft-jvm/weft/vm/natives/lang"
 )
@@ -20,9 +21,10 @@ type Counters struct {
 	constants [][2]string
 	heap      heap.Stats
 
-	// The classes up to newest have been counted.
+	// The classes up to newest have been counted, since the number of unloaded ones became unloaded.
 	newest              *core.Class
 	classes, classBytes int
+	unloaded            int
 }
 
 // NewCounters returns counters for one goroutine. attachable says whether tools may attach.
@@ -54,6 +56,7 @@ func (s *Service) NewCounters(attachable bool) *Counters {
 
 // Sample returns the counters as they are now. The sheet lasts until the next call.
 func (c *Counters) Sample() *perfdata.Sheet {
+	defer c.service.Parts.Heap.ReadRecords().End()
 	c.sheet.Reset()
 	for _, pair := range c.constants {
 		c.sheet.Text(pair[0], pair[1])
@@ -131,24 +134,33 @@ func (c *Counters) sampleHeap() {
 
 func (c *Counters) sampleClasses() {
 	l := c.service.Parts.Loader
-	var newest *core.Class
-	for class := range l.Classes() {
-		if newest = cmp.Or(newest, class); class == c.newest {
-			break
+	var unloadedBytes int
+	c.service.Parts.Heap.Inspect(func() {
+		var unloaded int
+		if unloaded, unloadedBytes = l.Unloaded(); unloaded != c.unloaded {
+			c.newest, c.classes, c.classBytes, c.unloaded = nil, unloaded, unloadedBytes, unloaded
 		}
-		if isDefined(class) {
-			c.classes, c.classBytes = c.classes+1, c.classBytes+metadataSize(class)
+		var newest *core.Class
+		for class := range l.Classes() {
+			if newest = cmp.Or(newest, class); class == c.newest {
+				break
+			}
+			if isDefined(class) {
+				c.classes, c.classBytes = c.classes+1, c.classBytes+loader.MetadataSize(class)
+			}
 		}
-	}
-	c.newest = newest
+		c.newest = newest
+	})
+	c.count("java.cls.unloadedClasses", c.unloaded)
+	c.size("sun.cls.unloadedBytes", unloadedBytes)
 	c.count("java.cls.loadedClasses", c.classes)
 	c.size("sun.cls.loadedBytes", c.classBytes)
 	c.time("sun.cls.time", l.DefiningTime())
-	// No class is shared or unloaded.
-	for _, name := range [...]string{"java.cls.sharedLoadedClasses", "java.cls.unloadedClasses", "java.cls.sharedUnloadedClasses"} {
+	// No class is shared.
+	for _, name := range [...]string{"java.cls.sharedLoadedClasses", "java.cls.sharedUnloadedClasses"} {
 		c.count(name, 0)
 	}
-	for _, name := range [...]string{"sun.cls.sharedLoadedBytes", "sun.cls.unloadedBytes", "sun.cls.sharedUnloadedBytes"} {
+	for _, name := range [...]string{"sun.cls.sharedLoadedBytes", "sun.cls.sharedUnloadedBytes"} {
 		c.size(name, 0)
 	}
 }

@@ -35,6 +35,7 @@ type tally struct {
 }
 
 func (c *call) printHistogram(onlyLive bool) error {
+	defer c.Heap.ReadRecords().End()
 	tallies := map[*core.Class]*tally{}
 	err := c.Heap.Walk(c.Thread, inspection, onlyLive, func(s heap.Snapshot) {
 		last := new(tally)
@@ -95,8 +96,9 @@ func (c *call) printHeapInfo() error {
 
 // metaspace describes the arena, whose pages cost memory once they are used.
 func (s *Service) metaspace() heap.Usage {
-	used := s.Parts.Arena.Used()
-	return heap.Usage{Used: used, Capacity: core.AlignUp(used, core.PageSize), Max: core.ArenaSize}
+	used := s.Parts.Arena.InUse()
+	capacity := core.AlignUp(max(used, s.Parts.Arena.Footprint()), core.PageSize)
+	return heap.Usage{Used: used, Capacity: capacity, Max: max(capacity, s.Parts.Loader.MaxMetadata())}
 }
 
 func (c *call) printMetaspace() error {

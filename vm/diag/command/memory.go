@@ -153,8 +153,10 @@ func (s *Service) bindPool(c *native.Class) {
 		if poolNames[index] == codePool {
 			return s.codeCache()
 		}
-		now := s.metaspace() // which only grows
-		return heap.PoolStats{Now: now, Peak: now}
+		now := s.metaspace()
+		peak := now
+		peak.Used = max(now.Used, e.Arena.Footprint())
+		return heap.PoolStats{Now: now, Peak: peak}
 	}
 	native.Func1(c, "getUsage0", func(e native.Env, this core.Handle) (core.Handle, error) {
 		return newUsage(e, undefinedSize, statsOf(e, this).Now)

@@ -119,6 +119,7 @@ func describeCompilation(code jit.Compilation) string {
 }
 
 func (c *call) printCodeList() error {
+	defer c.Heap.ReadRecords().End()
 	if c.Compiler == nil {
 		return c.printCodeCache()
 	}
@@ -129,6 +130,7 @@ func (c *call) printCodeList() error {
 }
 
 func (c *call) printCompileQueue() error {
+	defer c.Heap.ReadRecords().End()
 	if c.Compiler == nil {
 		return c.printCodeCache()
 	}

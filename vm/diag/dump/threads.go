@@ -53,6 +53,7 @@ func (p *printer) send(e native.Env, w io.Writer) error {
 // Threads writes a thread dump. With locks, it lists each thread's ownable synchronizers, which takes a
 // pass over the heap.
 func Threads(e native.Env, w io.Writer, locks bool) error {
+	defer e.Heap.ReadRecords().End()
 	var all []*snapshot.Thread
 	var deadlocks []hang.Deadlock
 	var hangs []hang.Hang

@@ -24,6 +24,7 @@ func Top(e native.Env, w io.Writer) error {
 	if err := e.Sleep(topInterval); err != nil {
 		return err
 	}
+	defer e.Heap.ReadRecords().End()
 	var all []*snapshot.Thread
 	var interval time.Duration
 	snapshot.Stop(e, "thread top", func(s *snapshot.Snapshot) {

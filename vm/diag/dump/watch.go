@@ -65,6 +65,7 @@ func (w *Watcher) Run(done <-chan struct{}) {
 
 // look reports whether it has found something new.
 func (w *Watcher) look() bool {
+	defer w.Parts.Heap.ReadRecords().End()
 	var hangs []hang.Hang
 	var idle []*snapshot.Thread // in a standstill that is new, and that no firm hang explains
 	clock := w.Parts.Threads.Clock()

@@ -12,6 +12,7 @@ import (
 const (
 	asNestmate        = 1
 	asHidden          = 2
+	keptByLoader      = 4
 	withVMAnnotations = 8
 )
 
@@ -66,6 +67,7 @@ func defineThroughLookup(e native.Env, from core.Handle, lookup *core.Class, nam
 	d := definition(e, from, name, domain)
 	d.Source, d.ClassData = lookup.String(), classData
 	d.Hidden, d.Privileged = flags&asHidden != 0, flags&withVMAnnotations != 0
+	d.Alone = d.Hidden && flags&keptByLoader == 0
 	if flags&asNestmate != 0 {
 		if d.NestHost, err = e.Loader.NestHost(e.Thread, lookup); err != nil {
 			return nil, err

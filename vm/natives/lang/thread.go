@@ -165,6 +165,7 @@ func (p *threadPeers) stackTraces(e native.Env, objects core.Handle) (core.Handl
 }
 
 func (p *threadPeers) stackTrace(e native.Env, thread core.Handle) (core.Handle, error) {
+	defer e.Heap.KeepClasses()()
 	var frames []frame
 	t := p.find(e, thread)
 	if t == nil || !e.Threads.Handshake(e.Thread, t, func() { frames = newRecorder(p.traces.maxDepth).record(e.Machine, t, nil) }) {

@@ -42,6 +42,7 @@ func (b *beans) bindInfo(c *native.Class) {
 		if err != nil {
 			return core.Handle{}, err
 		}
+		defer e.Heap.KeepClasses()()
 		infos := gather(e, r)
 		return e.NewArrayOf(class, len(infos), func(i int) (core.Handle, error) { return b.construct(e, constructor, infos[i]) })
 	}

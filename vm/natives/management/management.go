@@ -64,7 +64,12 @@ func (b *beans) bindVM(c *native.Class) {
 	getter(c, "getUptime0", func(native.Env) int64 { return time.Since(b.started).Milliseconds() })
 	getter(c, "getAvailableProcessors", func(e native.Env) int32 { return int32(e.Threads.Cores()) })
 
-	getter(c, "getTotalClassCount", func(e native.Env) (n int64) {
+	unloaded := func(e native.Env) int64 {
+		classes, _ := e.Loader.Unloaded()
+		return int64(classes)
+	}
+	getter(c, "getTotalClassCount", func(e native.Env) int64 {
+		n := unloaded(e)
 		for class := range e.Loader.Classes() {
 			if !class.IsArray() && class.Shape != core.ShapePrimitive {
 				n++
@@ -72,7 +77,7 @@ func (b *beans) bindVM(c *native.Class) {
 		}
 		return n
 	})
-	c.Constant("getUnloadedClassCount", 0) // weft unloads none
+	getter(c, "getUnloadedClassCount", unloaded)
 
 	getter(c, "isThreadCpuTimeEnabled", func(native.Env) bool { return !b.hidesCPUTime.Load() })
 	getter(c, "isThreadContentionMonitoringEnabled", func(e native.Env) bool { return e.Threads.TimesContention() })
