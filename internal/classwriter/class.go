@@ -1,6 +1,6 @@
 // Package classwriter writes class files for tests.
 //
-// They have version 49, which needs no stack maps and allows subroutines. The line number of each
+// By default they have version 49, which needs no stack maps and allows subroutines. The line number of each
 // instruction is its offset plus one, so that a stack trace names the very instruction.
 package classwriter
 
@@ -15,7 +15,8 @@ import (
 
 // Class is a class being written.
 type Class struct {
-	Name string
+	Name    string
+	Version uint16
 
 	header     []uint16
 	fields     [][]uint16
@@ -32,7 +33,7 @@ type Member struct {
 
 // New begins a class or an interface.
 func New(access core.Access, name, super string, interfaces ...string) *Class {
-	c := &Class{Name: name, indexes: map[string]uint16{}, poolTitles: []string{""}}
+	c := &Class{Name: name, Version: 49, indexes: map[string]uint16{}, poolTitles: []string{""}}
 	c.header = []uint16{uint16(access), c.class(name), c.class(super), uint16(len(interfaces))}
 	for _, name := range interfaces {
 		c.header = append(c.header, c.class(name))
@@ -47,7 +48,7 @@ func (c *Class) Field(access core.Access, name, descriptor string) {
 
 // Method declares a method. One that is given no instruction gets no Code attribute.
 func (c *Class) Method(access core.Access, name, descriptor string) *Code {
-	m := &Code{class: c, title: name + descriptor, header: []uint16{uint16(access), c.utf8(name), c.utf8(descriptor)}}
+	m := &Code{class: c, MaxStack: defaultMaxStack, title: name + descriptor, header: []uint16{uint16(access), c.utf8(name), c.utf8(descriptor)}}
 	m.locals = len(core.AppendArgKinds(nil, descriptor))
 	if !access.Has(core.AccStatic) {
 		m.locals++
@@ -67,7 +68,7 @@ func (c *Class) Bytes() []byte {
 		body = m.appendTo(body)
 	}
 	body = c.attribute(u16(body, 1), "SourceFile", u16(nil, c.utf8(c.Name)))
-	return append(append(u16(nil, 0xcafe, 0xbabe, 0, 49, uint16(len(c.poolTitles))), c.pool...), body...)
+	return append(append(u16(nil, 0xcafe, 0xbabe, 0, c.Version, uint16(len(c.poolTitles))), c.pool...), body...)
 }
 
 // String lists the code of each method.
@@ -107,6 +108,9 @@ func (c *Class) utf8(s string) uint16 {
 func (c *Class) class(name string) uint16 {
 	return c.entry(core.TagClass, name, u16(nil, c.utf8(name)))
 }
+
+// ClassIndex returns the pool entry that names a class.
+func (c *Class) ClassIndex(name string) uint16 { return c.class(name) }
 
 func (c *Class) member(tag core.Tag, m Member) uint16 {
 	pair := c.entry(core.TagNameAndType, "", u16(nil, c.utf8(m.Name), c.utf8(m.Descriptor)))

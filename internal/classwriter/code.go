@@ -11,11 +11,15 @@ import (
 	bc "github.com/weft-jvm/weft/core/bytecode"
 )
 
-// maxStack is what every method declares, so that nothing here need follow the operand stack.
-const maxStack = 512
+// defaultMaxStack is so high that nothing here need follow the operand stack.
+const defaultMaxStack = 512
 
 // Code is the body of a method. It must stay under 32 KB, the reach of a jump.
 type Code struct {
+	MaxStack uint16
+	// StackMaps is the content of the StackMapTable attribute, or nil.
+	StackMaps []byte
+
 	class  *Class
 	title  string
 	header []uint16
@@ -66,6 +70,9 @@ func (c *Code) Here() Label {
 	c.Bind(l)
 	return l
 }
+
+// Offset is where the next instruction will start.
+func (c *Code) Offset() int { return len(c.bytes) }
 
 // Op emits instructions that have no operands.
 func (c *Code) Op(ops ...bc.Op) {
@@ -246,11 +253,16 @@ func (c *Code) appendTo(file []byte) []byte {
 		lines = append(lines, uint16(bci), uint16(bci+1))
 		lines[0]++
 	})
-	code := u16(append(u16(nil, maxStack, uint16(c.locals), 0, uint16(len(c.bytes))), c.bytes...), uint16(len(c.catches)))
+	code := u16(append(u16(nil, c.MaxStack, uint16(c.locals), 0, uint16(len(c.bytes))), c.bytes...), uint16(len(c.catches)))
 	for _, h := range c.catches {
 		code = u16(code, uint16(c.labels[h.from]), uint16(c.labels[h.to]), uint16(c.labels[h.target]), h.class)
 	}
-	code = c.class.attribute(u16(code, 1), "LineNumberTable", u16(nil, lines...))
+	if c.StackMaps == nil {
+		code = u16(code, 1)
+	} else {
+		code = c.class.attribute(u16(code, 2), "StackMapTable", c.StackMaps)
+	}
+	code = c.class.attribute(code, "LineNumberTable", u16(nil, lines...))
 	return c.class.attribute(u16(file, 1), "Code", code)
 }
 

@@ -115,7 +115,8 @@ func (d *decoder) release(local Reg) {
 
 func (d *decoder) store(local Reg, kind core.Kind) {
 	if top := len(d.stack) - 1; top >= 0 && d.stack[top].kind == returnAddress && d.subroutine != nil {
-		d.subroutine.local, d.stack = int(local), d.stack[:top]
+		d.stack = d.stack[:top]
+		d.subroutine.keepAddressIn(int(local))
 		return
 	}
 	o := d.take(kind)

@@ -22,12 +22,23 @@ type copyKey struct {
 func (d *decoder) call(entry, returnTo int) {
 	caller := d.subroutine
 	for s := caller; s != nil; s = s.caller {
+		d.spend(1)
 		if s.entry == entry {
 			caller = s.caller
 		}
 	}
 	d.subroutine = &subroutine{caller: caller, entry: entry, returnTo: returnTo, local: -1}
 	d.push(operand{kind: returnAddress, reg: d.home(len(d.stack))})
+}
+
+// keepAddressIn notes where the return address is. An outer call whose own was there has been left for good.
+func (s *subroutine) keepAddressIn(local int) {
+	s.local = local
+	for outer := s.caller; outer != nil; outer = outer.caller {
+		if outer.local == local {
+			s.caller = outer.caller
+		}
+	}
 }
 
 // leave returns from the subroutine whose return address is in a local.
@@ -51,7 +62,7 @@ func (d *decoder) owner(bci int, s *subroutine) *subroutine {
 	if d.extent(0)[bci] {
 		return nil
 	}
-	for outer := s.caller; outer != nil; outer = outer.caller {
+	for outer := s.caller; outer != nil && d.spend(1); outer = outer.caller {
 		if d.extent(outer.entry)[bci] {
 			s = outer
 		}
@@ -65,7 +76,8 @@ func (d *decoder) extent(entry int) []bool {
 		return reached
 	}
 	reached := make([]bool, len(d.marks))
-	for work := []int{entry}; len(work) > 0; {
+	d.spend(len(reached) / 8)
+	for work := []int{entry}; len(work) > 0 && d.spend(1+int(d.method.Handlers.Len)/8); {
 		bci := work[len(work)-1]
 		if work = work[:len(work)-1]; reached[bci] || d.marks[bci]&startsInstruction == 0 {
 			continue

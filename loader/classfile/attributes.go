@@ -2,20 +2,47 @@ package classfile
 
 import (
 	"math"
+	"slices"
 
 	"github.com/weft-jvm/weft/core"
 )
 
+// The complaints about the name of an attribute, by where its table is.
+const (
+	inClass  = "Attribute name has bad constant pool index %d"
+	inField  = "Invalid field attribute index %d"
+	inMethod = "Invalid method attribute name index %d"
+	inCode   = "Invalid code attribute name index %d"
+	inRecord = "Invalid Record attribute name index %d"
+)
+
+// singular lists attributes that are read later, if ever, and that a class or member may have only once.
+var singular = [...]string{
+	"Signature", "MethodParameters", "AnnotationDefault", "SourceDebugExtension",
+	"RuntimeVisibleAnnotations", "RuntimeVisibleParameterAnnotations", "RuntimeVisibleTypeAnnotations",
+	"RuntimeInvisibleAnnotations", "RuntimeInvisibleParameterAnnotations", "RuntimeInvisibleTypeAnnotations",
+}
+
 // parseAttributes walks an attribute table. For each attribute, parse must advance to the given end.
-func (f *File) parseAttributes(parse func(name []byte, end int)) {
+func (f *File) parseAttributes(where string, parse func(name []byte, end int)) {
+	var seen [len(singular)]bool
 	for range f.u2() {
-		name := f.Utf8(f.index(core.TagUtf8, "Invalid attribute name at constant pool index %d"))
+		name := f.Utf8(f.index(core.TagUtf8, where))
 		length := int(f.u4())
 		f.take(length)
 		end := f.at
 		f.at -= length
 		if parse(name, end); f.at != end {
 			f.rejectIn("Wrong %s attribute length %d", name, length)
+		}
+		if f.options.Trusted || where == inCode || f.Major < Java5 {
+			continue
+		}
+		if i := slices.IndexFunc(singular[:], func(s string) bool { return s == string(name) }); i >= 0 {
+			if seen[i] {
+				f.rejectIn("Multiple %s attributes", name)
+			}
+			seen[i] = true
 		}
 	}
 }
@@ -39,7 +66,7 @@ func (f *File) parseCommonAttribute(name []byte, end int) {
 	switch {
 	case string(name) == "Signature" && f.Major >= Java5:
 		f.index(core.TagUtf8, "Invalid constant pool index %d in Signature attribute")
-	case string(name) != "Deprecated":
+	case string(name) != "Deprecated" && string(name) != "Synthetic":
 		f.at = end
 	}
 }
@@ -69,35 +96,37 @@ func (f *File) checkCode(argumentSlots int) {
 		}
 		f.optionalIndex(core.TagClass, "Catch type in exception table has bad constant type at %d")
 	}
-	f.parseAttributes(func(name []byte, end int) {
-		switch string(name) {
-		case "LineNumberTable":
-			for range f.u2() {
-				if int(f.u4()>>16) >= length {
-					f.rejectIn("Invalid pc in LineNumberTable")
-				}
+	hasStackMaps := false
+	f.locals, f.genericLocals = f.locals[:0], f.genericLocals[:0]
+	f.parseAttributes(inCode, func(name []byte, end int) {
+		switch {
+		case string(name) == "StackMapTable" && f.Major >= Java6:
+			if hasStackMaps {
+				f.rejectIn("Multiple StackMapTable attributes")
 			}
-		case "LocalVariableTable":
-			for range f.u2() {
-				f.checkLocal(length, locals)
-			}
+			hasStackMaps, f.at = true, end
+		case string(name) == "LineNumberTable":
+			f.checkLines(end, length)
+		case string(name) == "LocalVariableTable":
+			f.locals = f.parseLocals(f.locals, false, end, length, locals)
+		case string(name) == "LocalVariableTypeTable" && f.Major >= Java5:
+			f.genericLocals = f.parseLocals(f.genericLocals, true, end, length, locals)
 		default:
 			f.at = end
 		}
 	})
+	f.matchLocals()
 }
 
-func (f *File) checkLocal(codeLength, locals int) {
-	if start, length := int(f.u2()), int(f.u2()); start >= codeLength {
-		f.rejectIn("Invalid pc %d in LocalVariableTable", start)
-	} else if start+length > codeLength {
-		f.rejectIn("Invalid length %d in LocalVariableTable", length)
+func (f *File) checkLines(end, codeLength int) {
+	count := int(f.u2())
+	if end-f.at != 4*count {
+		f.rejectIn("LineNumberTable attribute has wrong length")
 	}
-	f.checkField(
-		f.Utf8(f.index(core.TagUtf8, "Name index %d in LocalVariableTable has bad constant type")),
-		f.Utf8(f.index(core.TagUtf8, "Signature index %d in LocalVariableTable has bad constant type")))
-	if slot := int(f.u2()); slot >= locals {
-		f.rejectIn("Invalid index %d in LocalVariableTable", slot)
+	for range count {
+		if int(f.u4()>>16) >= codeLength {
+			f.rejectIn("Invalid pc in LineNumberTable")
+		}
 	}
 }
 
@@ -126,7 +155,7 @@ func (f *File) parseClassAttributes() {
 		seen = make(map[string]bool)
 	}
 	bootstraps := 0
-	f.parseAttributes(func(raw []byte, end int) {
+	f.parseAttributes(inClass, func(raw []byte, end int) {
 		if string(raw) == "Synthetic" {
 			f.Access |= core.AccSynthetic
 		}
@@ -179,17 +208,27 @@ func (f *File) parseClassAttributes() {
 }
 
 func (f *File) checkInnerClasses() {
+	seen := make(map[[4]uint16]bool)
 	for range f.u2() {
 		inner := f.index(core.TagClass, "inner_class_info_index %d has bad constant type")
-		if f.optionalIndex(core.TagClass, "outer_class_info_index %d has bad constant type") == inner {
+		outer := f.optionalIndex(core.TagClass, "outer_class_info_index %d has bad constant type")
+		if outer == inner {
 			f.rejectIn("Class is both outer and inner class")
 		}
-		f.optionalIndex(core.TagUtf8, "inner_name_index %d has bad constant type")
+		if outer != 0 && f.ClassName(outer)[0] == '[' {
+			f.rejectIn("Outer class is an array class in InnerClasses attribute")
+		}
+		name := f.optionalIndex(core.TagUtf8, "inner_name_index %d has bad constant type")
 		access := core.Access(f.u2()) & InnerClassFlags
 		if access.Has(core.AccInterface) && f.Major < Java6 {
 			access |= core.AccAbstract
 		}
 		f.checkClassFlags(access)
+		entry := [...]uint16{uint16(inner), uint16(outer), uint16(name), uint16(access)}
+		if seen[entry] && f.Major >= Java5 {
+			f.rejectIn("Duplicate entry in InnerClasses attribute")
+		}
+		seen[entry] = true
 	}
 }
 
@@ -198,7 +237,7 @@ func (f *File) checkRecord() {
 		f.checkField(
 			f.Utf8(f.index(core.TagUtf8, "Invalid constant pool index %d for name in Record attribute")),
 			f.Utf8(f.index(core.TagUtf8, "Invalid constant pool index %d for descriptor in Record attribute")))
-		f.parseAttributes(f.parseCommonAttribute)
+		f.parseAttributes(inRecord, f.parseCommonAttribute)
 	}
 }
 

@@ -41,6 +41,8 @@ const (
 type Options struct {
 	// Name is what messages call the class until its own name has been read.
 	Name string
+	// MustMatch requires the class to have that name.
+	MustMatch bool
 	// Trusted skips the checks of names, flags and attributes, which the JDK's own classes need not pass.
 	Trusted bool
 	// PreviewVersion is the major version whose preview features are enabled, or zero.
@@ -65,6 +67,8 @@ type File struct {
 	name    []byte
 	at      int
 	sorted  []Member
+
+	locals, genericLocals []local // of the method being parsed
 }
 
 // Member is a field or a method. Its positions count from the start of the file; zero means absent.
@@ -96,8 +100,10 @@ func (f *File) Parse(data []byte, options Options) (err error) {
 	f.parsePool()
 	f.Body = f.at
 	f.parseHierarchy()
-	f.Fields = f.parseMembers(f.Fields, f.parseField)
-	f.Methods = f.parseMembers(f.Methods, f.parseMethod)
+	f.Fields = f.parseMembers(f.Fields,
+		"Invalid constant pool index %d for field name", "Invalid constant pool index %d for field signature", f.parseField)
+	f.Methods = f.parseMembers(f.Methods,
+		"Illegal constant pool index %d for method name", "Illegal constant pool index %d for method signature", f.parseMethod)
 	f.Attributes = f.at
 	f.parseClassAttributes()
 	if f.at != len(data) {
@@ -153,6 +159,9 @@ func (f *File) parseHierarchy() {
 	f.This = f.index(core.TagClass, "Invalid this class index %d in constant pool")
 	if f.name = f.ClassName(f.This); len(f.name) == 0 || f.name[0] == '[' {
 		f.rejectIn("Bad class name")
+	}
+	if f.options.MustMatch && string(f.name) != f.options.Name {
+		panic(rejection{core.NoClassDefFoundError.Errorf("%s (wrong name: %s)", f.options.Name, f.name)})
 	}
 	if f.Super = f.optionalIndex(core.TagClass, "Invalid superclass index %d"); f.Super == 0 {
 		if string(f.name) != objectName || f.Access.Has(core.AccInterface) {

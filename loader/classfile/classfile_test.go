@@ -16,7 +16,7 @@ import (
 	"github.com/weft-jvm/weft/loader/jimage"
 )
 
-func fromJDK(t *testing.T, name string) []byte {
+func fromJDK(t testing.TB, name string) []byte {
 	installed, err := jdk.Find()
 	require.NoError(t, err)
 	image, err := jimage.Open(installed.Image())

@@ -25,13 +25,13 @@ const (
 
 const maxArgumentSlots = 255
 
-func (f *File) parseMembers(members []Member, parse func(*Member)) []Member {
+func (f *File) parseMembers(members []Member, badName, badDescriptor string, parse func(*Member)) []Member {
 	members = members[:0]
 	for range f.u2() {
 		members = append(members, Member{
 			Access:     core.Access(f.u2()),
-			Name:       f.index(core.TagUtf8, "Invalid constant pool index %d for member name"),
-			Descriptor: f.index(core.TagUtf8, "Invalid constant pool index %d for member signature"),
+			Name:       f.index(core.TagUtf8, badName),
+			Descriptor: f.index(core.TagUtf8, badDescriptor),
 		})
 		m := &members[len(members)-1]
 		m.Attributes = f.at
@@ -46,7 +46,7 @@ func (f *File) parseField(m *Member) {
 		f.checkFieldFlags(m.Access)
 		f.checkField(f.Utf8(m.Name), f.Utf8(m.Descriptor))
 	}
-	f.parseAttributes(func(name []byte, end int) {
+	f.parseAttributes(inField, func(name []byte, end int) {
 		if string(name) == "ConstantValue" && m.Access.Has(core.AccStatic) {
 			f.parseConstantValue(m)
 		} else {
@@ -90,7 +90,7 @@ func (f *File) parseMethod(m *Member) {
 		}
 	}
 	bodiless := m.Access.Has(core.AccNative | core.AccAbstract)
-	f.parseAttributes(func(name []byte, end int) {
+	f.parseAttributes(inMethod, func(name []byte, end int) {
 		switch {
 		case string(name) != "Code":
 			f.parseMemberAttribute(m, name, end)

@@ -118,11 +118,14 @@ func validUtf8(s []byte, major uint16) bool {
 	return true
 }
 
-func (f *File) checkField(name, descriptor []byte) {
+func (f *File) checkFieldName(name []byte) {
 	if !validMemberName(name, false) {
 		f.reject("Illegal field name \"%s\" in class %s", name, f.title())
 	}
-	if !ValidFieldDescriptor(descriptor) {
+}
+
+func (f *File) checkField(name, descriptor []byte) {
+	if f.checkFieldName(name); !ValidFieldDescriptor(descriptor) {
 		f.reject("Field \"%s\" in class %s has illegal signature \"%s\"", name, f.title(), descriptor)
 	}
 }

@@ -1,6 +1,7 @@
 package classfile
 
 import (
+	"bytes"
 	"encoding/binary"
 	"slices"
 
@@ -73,7 +74,9 @@ func (f *File) parsePool() {
 			f.rejectIn("Unknown constant tag %d", entry.Tag)
 		}
 		entry.start = uint32(f.at)
-		f.take(int(entry.length))
+		if content := f.take(int(entry.length)); entry.Tag == core.TagUtf8 && !f.options.Trusted && !validUtf8(content, f.Major) {
+			f.rejectIn("Illegal UTF8 string in constant pool")
+		}
 	}
 	if f.options.Trusted {
 		return
@@ -134,22 +137,28 @@ func (f *File) checkHandleTarget(kind core.RefKind, target core.PoolIndex) {
 
 func (f *File) checkContent(i core.PoolIndex) {
 	switch entry := &f.Pool[i]; entry.Tag {
-	case core.TagUtf8:
-		if !validUtf8(f.Utf8(i), f.Major) {
-			f.rejectIn("Illegal UTF8 string in constant pool")
-		}
 	case core.TagClass:
 		if name := f.Utf8(entry.First); !ValidClassName(name) {
 			f.rejectIn("Illegal class name \"%s\"", name)
 		}
 	case core.TagMethodType:
 		f.checkMethodDescriptor(nil, f.Utf8(entry.First))
+	case core.TagNameAndType:
+		if name, descriptor := f.Utf8(entry.First), f.Utf8(entry.Second); bytes.HasPrefix(descriptor, []byte("(")) {
+			f.checkMethod(name, descriptor)
+		} else {
+			f.checkField(name, descriptor)
+		}
 	case core.TagFieldref, core.TagDynamic:
-		f.checkField(f.nameAndType(i))
+		if name, descriptor := f.nameAndType(i); bytes.HasPrefix(descriptor, []byte("(")) {
+			f.checkField(name, descriptor) // fails; any other descriptor is checked with its pair
+		}
 	case core.TagMethodref, core.TagInterfaceMethodref, core.TagInvokeDynamic:
 		name, descriptor := f.nameAndType(i)
-		f.checkMethod(name, descriptor)
-		if name[0] == '<' && entry.Tag == core.TagMethodref && string(name) != core.ConstructorName {
+		if !bytes.HasPrefix(descriptor, []byte("(")) {
+			f.checkMethod(name, descriptor) // fails likewise
+		}
+		if bytes.HasPrefix(name, []byte("<")) && entry.Tag == core.TagMethodref && string(name) != core.ConstructorName {
 			f.rejectIn("Bad method name at constant pool index %d", f.Pool[entry.Second].First)
 		}
 	case core.TagMethodHandle:

@@ -13,6 +13,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"iter"
 	"os"
 
 	"golang.org/x/sys/unix"
@@ -134,6 +135,18 @@ func (im *Image) Read(module, path, suffix string) ([]byte, error) {
 		return nil, fmt.Errorf("%s: %w", string(name), err)
 	}
 	return content, nil
+}
+
+// Names yields the full name of each resource, in no order.
+func (im *Image) Names() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for slot := range len(im.offsets) / 4 {
+			found := im.locationAt(int(word(im.offsets, slot)))
+			if !yield(string(im.appendName(nil, &found))) {
+				return
+			}
+		}
+	}
 }
 
 func (im *Image) locate(name []byte) (location, bool) {

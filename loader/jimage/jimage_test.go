@@ -73,7 +73,7 @@ func layer(method string, packed []byte, size int) []byte {
 }
 
 // samples returns a class file, and images that hold it plain, with shared strings, and zipped as well.
-func samples(t *testing.T) (class []byte, images [][]byte) {
+func samples(t testing.TB) (class []byte, images [][]byte) {
 	const header, long, short = "\xca\xfe\xba\xbe\x00\x00\x00\x3d\x00\x06", "\x05longlong", 0x80 | 1<<5
 	class = []byte(header + "\x01\x00\x01x" + long + "\x01\x00\x01m" + "\x01\x00\x0a(Lp/C;)LC;" + "rest")
 	shared := layer("compact-cp", slices.Concat([]byte(header+"\x01\x00\x01x"+long), []byte{
@@ -121,5 +121,21 @@ func TestDamagedImagesNeverPanic(t *testing.T) {
 			data[rapid.IntRange(0, len(data)-1).Draw(t, "at")] = rapid.Byte().Draw(t, "byte")
 		}
 		require.NotPanics(t, func() { _ = read(data) })
+	})
+}
+
+func FuzzImage(fuzz *testing.F) {
+	_, images := samples(fuzz)
+	for _, image := range images {
+		fuzz.Add(image)
+	}
+	fuzz.Fuzz(func(t *testing.T, data []byte) {
+		image, err := Parse(data)
+		if err != nil {
+			return
+		}
+		if _, err := image.Read("m", "p/C", ".class"); err == nil {
+			require.Contains(t, slices.Collect(image.Names()), "/m/p/C.class")
+		}
 	})
 }
