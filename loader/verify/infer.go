@@ -86,12 +86,7 @@ func (v *verifier) after(in *instruction) *instruction {
 	return next
 }
 
-func (v *verifier) inferFlow(to int, f frame, _ bool) {
-	if to <= v.in.bci && slices.ContainsFunc(f.stack, func(t vtype) bool { return t.sort() == uninitialized }) {
-		v.fail("Uninitialized object exists on backwards branch")
-	}
-	v.merge(v.at(to), f)
-}
+func (v *verifier) inferFlow(to int, f frame, _ bool) { v.merge(v.at(to), f) }
 
 // merge widens an instruction's frame so that it covers f.
 func (v *verifier) merge(to *instruction, f frame) {

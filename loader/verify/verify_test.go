@@ -118,6 +118,7 @@ var methods = []struct{ source, checked, inferred string }{
 	{"m()LObject;, new Object, areturn", badType, "Expecting to find object/array on stack"},
 	{"m()LString;, new String, dup, invokespecial Object <init> ()V, areturn", "Call to wrong <init> method", "Call to wrong initialization method"},
 	{"m()LString;, new String, dup, astore_0, goto a, a: new0 | new0, invokespecial String <init> ()V, aload_0, areturn", accepted, accepted},
+	{"m(I)V, new String, a: I | new0, iload_0, ifeq a, invokespecial String <init> ()V, return", accepted, accepted},
 
 	// Protected members and invokespecial.
 	{"n()I, aload_0, getfield Super modCount I, ireturn", accepted, accepted},
