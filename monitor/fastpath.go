@@ -26,7 +26,7 @@ package monitor
 //	if t.LockTop == t.LockBase or top.Object != obj: slow
 //	if top.Displaced == 0: pop                                      biased, or recursive in any state
 //	if top.Displaced == OwnsMonitor:
-//	    pop; XCHG(monitor.Owner, 0); if monitor.NeedsWake != 0: WakeSuccessor(obj)
+//	    pop; XCHG(monitor.Owner, 0); if monitor.NeedsWake != 0: WakeSuccessor
 //	otherwise CAS(obj.mark, t.OwnerBits, top.Displaced) or slow; pop
 //
 // The exchange is a full fence. Its partner is the store to NeedsWake by a thread that is about to
@@ -125,15 +125,17 @@ func (m *Monitors) TryExit(t *threads.Thread, obj core.Ref) bool {
 	}
 	t.LockTop -= core.LockRecordSize
 	if top.Displaced != 0 {
-		m.unlock(t, obj, top.Displaced)
+		m.unlock(t, *top)
 	}
 	return true
 }
 
-// WakeSuccessor finishes an exit from obj's monitor that found NeedsWake set. It neither blocks nor polls.
-func (m *Monitors) WakeSuccessor(obj core.Ref) {
-	if mark := m.mark(obj); mark.State() == heap.Inflated {
-		m.table.at(mark).wakeSuccessor()
+// WakeSuccessor finishes an exit that has just popped its record and found NeedsWake set. It neither
+// blocks nor polls.
+func (m *Monitors) WakeSuccessor(t *threads.Thread) {
+	record := *core.At[core.LockRecord](t.LockTop)
+	if mark := m.mark(record.Object); mark.State() == heap.Inflated {
+		m.wakeAfter(t, record, m.table.at(mark))
 	}
 }
 

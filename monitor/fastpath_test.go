@@ -70,10 +70,12 @@ func (f *fixture) exitLikeGeneratedCode(t *threads.Thread, obj core.Ref) error {
 	case top.Displaced == 0:
 	case top.Displaced == OwnsMonitor:
 		monitor := f.monitorAddress(f.word(obj).Load())
+		t.LockTop -= core.LockRecordSize
 		core.At[atomic.Uint64](monitor + OwnerOffset).Swap(0)
 		if core.At[atomic.Uint32](monitor+NeedsWakeOffset).Load() != 0 {
-			f.WakeSuccessor(obj)
+			f.WakeSuccessor(t)
 		}
+		return nil
 	case !f.word(obj).CompareAndSwap(t.OwnerBits, top.Displaced):
 		return f.Exit(t, obj)
 	}

@@ -13,9 +13,9 @@ type Detail uint8
 const (
 	// SlowPaths is what happens in Go anyway, so generated code is as it is with no observer.
 	SlowPaths Detail = iota
-	// Acquisitions obliges the compiler to elide no lock, and to call Enter for each.
+	// Acquisitions obliges the compiler to elide no lock, and to use a [Counter] or call Enter for each.
 	Acquisitions
-	// Marks obliges it also to call Exit for each record that has a displaced word.
+	// Marks obliges it to call Enter for each, and Exit for each record that has a displaced word.
 	Marks
 )
 
@@ -26,8 +26,11 @@ type Observer interface {
 	Entering(t *threads.Thread, obj core.Ref) core.LockSite
 	// Entered follows one that succeeded.
 	Entered(t *threads.Thread, record *core.LockRecord, form Form)
-	// Inherited tells that t, which took a lock as a lightweight one, is about to release a monitor.
-	Inherited(t *threads.Thread, record core.LockRecord)
+	// CounterAt is asked by the compiler, on any goroutine, for the index of an instruction's Counter.
+	CounterAt(method *core.Method, bci int) int
+	// Released tells that t has given up a monitor, whose outermost record this is, and is about to wake a
+	// thread that is blocked on it.
+	Released(t *threads.Thread, record core.LockRecord)
 	// Spun tells how a running thread's spinning for t.Awaited ended, and how many pauses it took.
 	Spun(t *threads.Thread, won bool, pauses int)
 	// Changed tells of a write to a mark word. Unless the object is followed, those that a fast path
@@ -157,13 +160,17 @@ func (m *Monitors) formOf(t *threads.Thread, obj core.Ref, found heap.Mark) Form
 	}
 }
 
-// unlockObserved is unlock at the detail of Acquisitions.
+// unlockObserved is unlock at the detail of Marks.
 func (m *Monitors) unlockObserved(t *threads.Thread, record core.LockRecord) {
-	if record.Displaced != OwnsMonitor {
-		if m.rewrite(t, record.Object, heap.LightMark(t.ID), heap.Mark(record.Displaced), Unlocking) {
-			return
-		}
-		m.config.Observer.Inherited(t, record)
+	if record.Displaced == OwnsMonitor || !m.rewrite(t, record.Object, heap.LightMark(t.ID), heap.Mark(record.Displaced), Unlocking) {
+		m.unlock(t, record)
 	}
-	m.unlock(t, record.Object, record.Displaced)
+}
+
+// wakeAfter follows the release of a monitor that needs a wake.
+func (m *Monitors) wakeAfter(t *threads.Thread, record core.LockRecord, mon *monitor) {
+	if m.config.Detail >= Acquisitions {
+		m.config.Observer.Released(t, record)
+	}
+	mon.wakeSuccessor()
 }

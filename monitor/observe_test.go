@@ -27,9 +27,10 @@ func (r *replay) Entered(t *threads.Thread, record *core.LockRecord, _ Form) {
 	r.entered.Inc()
 }
 
-func (r *replay) Inherited(t *threads.Thread, record core.LockRecord) {
+func (r *replay) Released(t *threads.Thread, record core.LockRecord) {
 	assert.EqualValues(r.t, t.ID, record.Site)
 }
+func (*replay) CounterAt(*core.Method, int) int          { return 0 }
 func (*replay) Spun(*threads.Thread, bool, int)          {}
 func (*replay) Bulk(*threads.Thread, *core.Class, Cause) {}
 func (*replay) Follows(core.Ref) bool                    { return true }
@@ -78,6 +79,10 @@ func TestObserverIsToldOfEveryChangeInOrder(t *testing.T) {
 			assert.Equal(t, f.mark(obj.Ref()), observer.marks[obj.Ref()], name)
 		}
 	}
+}
+
+func TestCounterHasTheSizeThatGeneratedCodeAssumes(t *testing.T) {
+	assert.Equal(t, CounterSize, core.SizeOf[Counter]())
 }
 
 // alarmClock hands the test the function of a timer that is set for an hour.

@@ -48,6 +48,9 @@ func (m *Monitors) waitOnAwaited(t *threads.Thread, timeout time.Duration) error
 	t.SetStatus(status)
 	mon.lock.Lock()
 	mon.waiters.Push(t)
+	if m.config.Detail >= Acquisitions && !mon.entry.Empty() {
+		m.config.Observer.Released(t, *outermostRecord(t, t.Awaited))
+	}
 	mon.Owner.Store(0)
 	mon.unlockAndWake()
 

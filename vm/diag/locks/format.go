@@ -12,6 +12,8 @@ type Report struct {
 	DurationNanos int64    `json:"durationNanos"`
 	Totals        Figures  `json:"totals"`
 	Deflations    int64    `json:"deflations"`
+	// Sampled is set if short waits came so fast that their shares by site and holder are estimates.
+	Sampled bool `json:"sampled"`
 	// Sites starts with the one at which threads were blocked longest.
 	Sites     []Site     `json:"sites"`
 	Timeline  Timeline   `json:"timeline"`

@@ -38,24 +38,32 @@ type Observer struct {
 	profile *profile // nil unless counting
 }
 
-// New returns an observer for parts that have their Arena and Threads but no thread yet, or nil if the
+// New returns an observer for parts that have their Arena, Threads and Heap but no thread yet, or nil if the
 // configuration needs none.
-func New(parts *native.Parts, c Config) *Observer {
+func New(parts *native.Parts, c Config) (o *Observer, err error) {
 	if c.Log.Enabled(logging.Safepoint, logging.Info) {
 		logSafepoints(parts.Threads, c.Log)
 	}
 	if !c.Count && len(c.Traced) == 0 &&
 		!c.Log.Enabled(logging.BiasedLocking, logging.Info) && !c.Log.Enabled(logging.MonitorInflation, logging.Info) {
-		return nil
+		return nil, nil
 	}
-	o := &Observer{vmView: newView(parts), log: c.Log}
+	o = &Observer{vmView: newView(parts), log: c.Log}
 	if len(c.Traced) > 0 {
 		o.tracer = newTracer(o.vmView, c.Traced, c.Trace)
 	}
 	if c.Count {
-		o.profile = newProfile(o.vmView)
+		o.profile, err = newProfile(o.vmView)
 	}
-	return o
+	return o, err
+}
+
+// Close is called once no thread runs.
+func (o *Observer) Close() error {
+	if o == nil || o.profile == nil {
+		return nil
+	}
+	return o.profile.counters.Unmap()
 }
 
 // Detail is how much the observer must be told.
@@ -78,20 +86,32 @@ func (o *Observer) Entering(t *threads.Thread, obj core.Ref) core.LockSite {
 	if o.profile == nil {
 		return 0
 	}
-	return trackOf(t).entering(obj)
+	tr := trackOf(t)
+	tr.operation, tr.site = entering, o.profile.aimCounter(tr.tally, t, obj)
+	return tr.site
 }
 
 // Entered implements [monitor.Observer].
 func (o *Observer) Entered(t *threads.Thread, record *core.LockRecord, form monitor.Form) {
 	if o.profile != nil {
-		trackOf(t).entered(record, form)
+		trackOf(t).tally.at(record.Site).acquisitions[form]++
 	}
 }
 
-// Inherited implements [monitor.Observer].
-func (o *Observer) Inherited(t *threads.Thread, record core.LockRecord) {
+// CounterAt implements [monitor.Observer].
+func (o *Observer) CounterAt(method *core.Method, bci int) int {
+	if o.profile == nil {
+		return 0
+	}
+	o.profile.sites.Lock()
+	defer o.profile.sites.Unlock()
+	return o.profile.sites.value.counterAt(position{method.ID(), int32(bci)})
+}
+
+// Released implements [monitor.Observer].
+func (o *Observer) Released(t *threads.Thread, record core.LockRecord) {
 	if o.profile != nil {
-		trackOf(t).claim(record)
+		trackOf(t).released(record)
 	}
 }
 

@@ -1,6 +1,8 @@
 package locks
 
 import (
+	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -14,77 +16,99 @@ func TestTimelineKeepsEveryTickInBoundedSpace(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var tl timeline
 		var want, got Span
-		now := int64(7)
-		lengths := rapid.SliceOfN(rapid.Int64Range(0, 1000*firstResolution), 1, 9).Draw(t, "lengths")
-		for i := range rapid.IntRange(1, 4*maxSpans).Draw(t, "changes") {
+		var now int64
+		lengths := rapid.SliceOfN(rapid.Int64Range(0, 1000*finestResolution), 1, 9).Draw(t, "lengths")
+		for i := range rapid.IntRange(1, 100*fewestSpans).Draw(t, "changes") {
 			state, length := State(i)%stateCount, lengths[i%len(lengths)]
-			tl.add(state, now, now+length)
-			want[state] += length
 			now += length
+			tl.add(state, length, now, fewestSpans)
+			want[state] += length
 		}
-		for _, span := range tl.spans {
+		for _, span := range tl.all() {
 			for state, ticks := range span {
 				got[state] += ticks
 			}
 		}
 		require.Equal(t, want, got)
-		require.EqualValues(t, 7, tl.start)
-		require.LessOrEqual(t, len(tl.spans), maxSpans)
+		require.LessOrEqual(t, len(tl.spans), 3*fewestSpans)
 	})
 }
 
 func TestALongStayKeepsItsOwnSpan(t *testing.T) {
 	var tl timeline
-	now := int64(0)
-	stay := func(state State, length int64) { tl.add(state, now, now+length); now += length }
+	var now int64
+	stay := func(state State, length int64) { now += length; tl.add(state, length, now, mostSpans) }
 	stay(Runnable, 5)
 	stay(Blocked, 1e12)
 	for i := range 100_000 {
-		stay(State(i%2), firstResolution)
+		stay(State(i%2), 1e8)
 	}
-	assert.Equal(t, []Span{{Runnable: 5}, {Blocked: 1e12}}, tl.spans[:2])
+	assert.Equal(t, []Span{{Runnable: 5}, {Blocked: 1e12}}, tl.all()[:2])
 }
 
-// The model charges each blocked thread's every tick to whoever holds the monitor then.
-func TestQueueMatchesModel(t *testing.T) {
-	type debt struct{ blockedAt, heldAt core.LockSite }
+func chargesBySite(c *counts) map[core.LockSite]int64 {
+	charges := map[core.LockSite]int64{}
+	for _, h := range c.holders {
+		charges[h.site] += h.ticks
+	}
+	return charges
+}
+
+// The model lists the holder of every tick.
+func TestHistoryMatchesModel(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		q, ty, site := new(queue), new(tally), rapid.Map(rapid.Uint32Range(1, 3), func(n uint32) core.LockSite { return core.LockSite(n) })
-		var now int64
-		var heldAt core.LockSite
-		var blocked []core.LockSite
-		want, got := map[debt]int64{}, map[debt]int64{}
-		t.Repeat(map[string]func(*rapid.T){
-			"tick": func(*rapid.T) {
-				now++
-				for _, at := range blocked {
-					want[debt{at, heldAt}]++
-				}
-			},
-			"block": func(t *rapid.T) {
-				blocked = append(blocked, site.Draw(t, "site"))
-				q.join(blocked[len(blocked)-1], now)
-			},
-			"barge": func(t *rapid.T) {
-				heldAt = site.Draw(t, "site")
-				q.pass(holder{site: heldAt}, ty, func() int64 { return now })
-			},
-			"enter": func(*rapid.T) {
-				if len(blocked) > 0 {
-					heldAt, blocked = blocked[0], blocked[1:]
-					q.leave(heldAt, holder{site: heldAt}, ty, now)
-				}
-			},
-		})
-		q.advance(now)
-		q.settle(ty)
-		for at := range core.LockSite(4) {
-			for _, c := range ty.at(at).holders {
-				got[debt{at, c.site}] = c.ticks
-			}
+		h, holders := new(history), []core.LockSite{}
+		for range rapid.IntRange(1, maxTenures).Draw(t, "releases") {
+			site := core.LockSite(rapid.IntRange(1, 3).Draw(t, "site"))
+			holders = append(holders, slices.Repeat([]core.LockSite{site}, rapid.IntRange(1, 9).Draw(t, "length"))...)
+			h.note(holder{site: site}, int64(len(holders)), 0)
 		}
-		require.Equal(t, want, got)
+		from := rapid.IntRange(0, len(holders)-1).Draw(t, "from")
+		to := rapid.IntRange(from+1, len(holders)).Draw(t, "to")
+		want, c := map[core.LockSite]int64{}, new(counts)
+		for _, site := range holders[from:to] {
+			want[site] += 2
+		}
+		h.shareOut(c, 2*int64(to-from), int64(from), int64(to))
+		require.Equal(t, want, chargesBySite(c))
 	})
+}
+
+func TestHistoryRemembersALongHoldThroughManyShortOnes(t *testing.T) {
+	h, c, now := new(history), new(counts), int64(1e9)
+	h.note(holder{site: 9}, now, 0)
+	for i := range core.LockSite(5000) {
+		now += 1000
+		h.note(holder{site: 1 + i%2}, now, 0)
+	}
+	h.shareOut(c, now, 0, now)
+	assert.Len(t, h.tenures, maxTenures)
+	assert.EqualValues(t, 1e9, chargesBySite(c)[9])
+}
+
+func TestSamplerKeepsTotalsProportionsAndLongWaits(t *testing.T) {
+	const waits, pace = 4_000_000, 500
+	var s sampler
+	var bySite [2]delay
+	var now, samples int64
+	random := rand.New(rand.NewPCG(1, 2))
+	for range waits {
+		now += pace
+		site := random.IntN(2)
+		if sample, isChosen := s.offer(blockedDelay, delay{1, 1000 + 2000*int64(site)}, now); isChosen {
+			s.pools[blockedDelay].lastSite = 1
+			bySite[site].add(sample)
+			samples++
+		}
+	}
+	assert.EqualValues(t, waits, bySite[0].count+bySite[1].count+s.pools[blockedDelay].count)
+	assert.InEpsilon(t, 3*bySite[0].ticks, bySite[1].ticks, 0.1)
+	assert.Less(t, samples, 2*windowSamples*now/windowTicks)
+
+	sample, _ := s.offer(blockedDelay, delay{1, 1e9}, now)
+	assert.Equal(t, delay{1, 1e9}, sample)
+	sample, _ = s.offer(blockedDelay, delay{1, 5}, now+100*windowTicks)
+	assert.Equal(t, delay{1, 5}, sample, "a calm core is exact again")
 }
 
 func TestManyHoldersAndThreadsStayBounded(t *testing.T) {

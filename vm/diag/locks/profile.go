@@ -15,22 +15,34 @@ import (
 type profile struct {
 	*vmView
 
-	tallies    []*tally // by core
-	sites      guarded[siteTable]
-	queues     queueTable
+	tallies   []*tally // by core
+	counters  core.Mapping
+	sites     guarded[siteTable]
+	histories historyTable
+
 	ended      guarded[trackList]
+	live       atomic.Int32
 	deflations atomic.Int64
 }
 
-func newProfile(v *vmView) *profile {
-	p := &profile{vmView: v}
-	for range v.Threads.Cores() {
-		p.tallies = append(p.tallies, &tally{finder: newFinder(), owners: map[int64]*Identity{}})
+// maxCounters bounds the instructions whose acquisitions generated code counts. Go counts the others.
+const maxCounters = 1 << 14
+
+func newProfile(v *vmView) (*profile, error) {
+	const perCore = maxCounters * monitor.CounterSize
+	counters, err := core.Map(perCore * v.Threads.Cores())
+	if err != nil {
+		return nil, err
 	}
-	p.sites.value = siteTable{byKey: map[siteKey]core.LockSite{}, all: []*site{{}}}
-	p.queues.all.Store(new([]*queue))
+	v.Heap.KeepClasses() // for good: sites name classes and methods by their ids
+	p := &profile{vmView: v, counters: counters}
+	for i := range core.Addr(v.Threads.Cores()) {
+		p.tallies = append(p.tallies, &tally{countersStart: counters.Start + i*perCore, finder: newFinder(), owners: map[int64]*Identity{}})
+	}
+	p.sites.value = siteTable{byKey: map[siteKey]core.LockSite{}, all: []*site{{}}, counters: map[position]int{}}
+	p.histories.all.Store(new([]*history))
 	v.Threads.Watch(func(t *threads.Thread) threads.Watcher { return &track{profile: p, thread: t} })
-	return p
+	return p, nil
 }
 
 // now is in ticks, as is every time in a profile.
@@ -62,8 +74,17 @@ type site struct {
 
 // siteTable numbers the sites. Site zero stands for one that is not known.
 type siteTable struct {
-	byKey map[siteKey]core.LockSite
-	all   []*site
+	byKey    map[siteKey]core.LockSite
+	all      []*site
+	counters map[position]int
+}
+
+// counterAt returns zero, whose counter is never aimed, once there are no more.
+func (table *siteTable) counterAt(p position) int {
+	if table.counters[p] == 0 && len(table.counters)+1 < maxCounters {
+		table.counters[p] = len(table.counters) + 1
+	}
+	return table.counters[p]
 }
 
 func (table *siteTable) number(key siteKey) core.LockSite {
@@ -85,7 +106,6 @@ func (p *profile) count(c monitor.Change) {
 		p.countAt(c.Thread, p.classOf(c.Object), c.Cause, Events{Inflations: 1})
 	case monitor.Deflating:
 		p.deflations.Inc()
-		p.queues.of(c.From).reset()
 	default:
 	}
 }
@@ -112,86 +132,6 @@ func (p *profile) countAt(t *threads.Thread, class lockClass, cause monitor.Caus
 	table.all[id].events.add(events)
 }
 
-// tally is what the threads of one core have counted.
-type tally struct {
-	finder *finder
-	// recent spares most look-ups of a site the table's lock.
-	recent [1 << recentBits]struct {
-		key siteKey
-		id  core.LockSite
-	}
-	bySite []*counts
-	// owners has, by id, threads that have held a lock of java.util.concurrent.
-	owners map[int64]*Identity
-}
-
-const recentBits = 9
-
-// siteOf numbers the site at which the running thread t stands.
-func (p *profile) siteOf(t *threads.Thread, op operation, obj core.Ref) core.LockSite {
-	ty := p.tallies[t.Core()]
-	key := siteKey{ty.finder.find(p.vmView, t, op == parking), p.classOf(obj), op}
-	const goldenRatio = 0x9e3779b1
-	slot := &ty.recent[(uint32(key.method)+uint32(key.bci)+3*uint32(key.class.id))*goldenRatio>>(32-recentBits)]
-	if slot.id == 0 || slot.key != key {
-		p.sites.Lock()
-		slot.key, slot.id = key, p.sites.value.number(key)
-		p.sites.Unlock()
-	}
-	return slot.id
-}
-
-func (ty *tally) at(id core.LockSite) *counts {
-	if int(id) >= len(ty.bySite) {
-		ty.bySite = append(ty.bySite, make([]*counts, int(id)+1-len(ty.bySite))...)
-	}
-	if ty.bySite[id] == nil {
-		ty.bySite[id] = new(counts)
-	}
-	return ty.bySite[id]
-}
-
-// counts is what has happened often at a site.
-type counts struct {
-	acquisitions     [monitor.FormCount]int64
-	spins            Spins
-	blocked, waiting delay
-	holders          []charge
-}
-
-type delay struct{ count, ticks int64 }
-
-func (d *delay) add(more delay) { d.count, d.ticks = d.count+more.count, d.ticks+more.ticks }
-
-// holder is a thread that has a lock, and where it took it. Either may be unknown.
-type holder struct {
-	who  *Identity
-	site core.LockSite
-}
-
-// charge is time for which a holder kept others out.
-type charge struct {
-	holder
-	ticks int64
-}
-
-// maxHolders bounds the threads that a core tells apart as the holders of one site's locks.
-const maxHolders = 32
-
-func (c *counts) charge(h holder, ticks int64) {
-	for i := range c.holders {
-		if c.holders[i].holder == h {
-			c.holders[i].ticks += ticks
-			return
-		}
-	}
-	if h.who != nil && len(c.holders) >= maxHolders {
-		c.charge(holder{site: h.site}, ticks)
-		return
-	}
-	c.holders = append(c.holders, charge{h, ticks})
-}
-
 // maxTracks bounds the threads of the timeline.
 const maxTracks = 1000
 
@@ -199,10 +139,14 @@ const maxTracks = 1000
 type trackList struct {
 	tracks  []*track
 	omitted int
+	// least is the blocked time of the last that was kept, once any has been omitted.
+	least int64
 }
 
 func (l *trackList) add(tr *track) {
-	if l.tracks = append(l.tracks, tr); len(l.tracks) == 2*maxTracks {
+	if l.omitted > 0 && tr.blockedTicks <= l.least {
+		l.omitted++
+	} else if l.tracks = append(l.tracks, tr); len(l.tracks) == 2*maxTracks {
 		l.trim()
 	}
 }
@@ -213,5 +157,6 @@ func (l *trackList) trim() {
 			return cmp.Or(cmp.Compare(b.blockedTicks, a.blockedTicks), cmp.Compare(a.who.ID, b.who.ID))
 		})
 		l.tracks, l.omitted = slices.Delete(l.tracks, maxTracks, len(l.tracks)), l.omitted+excess
+		l.least = l.tracks[maxTracks-1].blockedTicks
 	}
 }

@@ -26,23 +26,27 @@ type reporter struct {
 
 func (r reporter) nanos(ticks int64) int64 { return int64(float64(ticks) * r.nanosPerTick) }
 
+func (r reporter) delay(d delay) Delay { return Delay{d.count, r.nanos(d.ticks)} }
+
 func (p *profile) report(world *threads.World) *Report {
 	r, now := reporter{p, p.Threads.NanosPerTick()}, p.now()
-	all := trackList{slices.Clone(p.ended.value.tracks), p.ended.value.omitted}
+	all := p.ended.value
+	all.tracks = slices.Clone(all.tracks)
 	for t := range world.All() {
-		if tr := trackOf(t); tr.status != threads.New {
-			tr.catchUp(p.tallies[0], now)
+		trackOf(t).noteHeld(now)
+	}
+	for t := range world.All() {
+		if tr := trackOf(t); tr.status != threads.New && tr.status != threads.Terminated {
+			tr.catchUp(now)
 			all.add(tr)
 		}
 	}
-	for _, q := range *p.queues.all.Load() {
-		q.advance(now)
-		q.settle(p.tallies[0])
+	report := &Report{Version: ReportVersion, Cores: len(p.tallies), DurationNanos: r.nanos(now), Deflations: p.deflations.Load()}
+	for _, ty := range p.tallies {
+		ty.drainAll(len(p.sites.value.counters))
+		report.Sampled = report.Sampled || ty.hasPooled
 	}
-	report := &Report{
-		Version: ReportVersion, Cores: len(p.tallies), DurationNanos: r.nanos(now), Deflations: p.deflations.Load(),
-		Sites: r.allSites(), Timeline: r.timeline(all), Deadlocks: r.deadlocks(world),
-	}
+	report.Sites, report.Timeline, report.Deadlocks = r.allSites(), r.timeline(all), r.deadlocks(world)
 	for _, s := range report.Sites {
 		report.Totals.add(s.Figures)
 	}
@@ -73,8 +77,8 @@ func (r reporter) site(id core.LockSite) Site {
 		s.add(Figures{
 			Acquisitions: Acquisitions{n[monitor.OwnBias], n[monitor.FirstBias], n[monitor.Rebias], n[monitor.Lightweight], n[monitor.Monitor]},
 			Spins:        c.spins,
-			Blocked:      Delay{c.blocked.count, r.nanos(c.blocked.ticks)},
-			Waiting:      Delay{c.waiting.count, r.nanos(c.waiting.ticks)},
+			Blocked:      r.delay(c.delays[blockedDelay]),
+			Waiting:      r.delay(c.delays[waitingDelay]),
 		})
 		charges = append(charges, c.holders...)
 	}
@@ -106,7 +110,7 @@ func (r reporter) timeline(all trackList) Timeline {
 	all.trim()
 	lives := make([]Life, len(all.tracks))
 	for i, tr := range all.tracks {
-		spans := append([]Span{}, tr.timeline.spans...)
+		spans := tr.timeline.all()
 		for j := range spans {
 			for state, ticks := range spans[j] {
 				spans[j][state] = r.nanos(ticks)

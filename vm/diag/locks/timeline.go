@@ -15,8 +15,8 @@ const (
 
 var states = [stateCount]string{"runnable", "blocked", "waiting", "parked", "sleeping"}
 
-// Span is a stretch of a thread's life: the time that it spent in each state. It starts where
-// the one before ends.
+// Span is a stretch of a thread's life: the time that it spent in each state. It starts where the one
+// before ends.
 type Span [stateCount]int64
 
 func (s *Span) length() (ticks int64) {
@@ -27,50 +27,62 @@ func (s *Span) length() (ticks int64) {
 }
 
 const (
-	maxSpans        = 256
-	firstResolution = 100_000 // ticks
+	// The live threads share spanBudget, within these limits for each.
+	fewestSpans, mostSpans, spanBudget = 8, 256, 1 << 13
+	finestResolution                   = 100_000 // ticks
 )
 
 // timeline is a thread's life in bounded space. A stay in one state that lasts as long as the resolution
-// has a span to itself, and shorter ones share. The resolution doubles whenever the spans run out.
+// has a span to itself, and shorter ones share. The resolution grows with the age of the VM.
 type timeline struct {
-	start     int64
-	spans     []Span
-	doublings uint8
-	// lastLength is that of the last span.
-	lastLength int64
+	resolution int64
+	// open is the last span, and spans those before it.
+	openLength int64
+	open       Span
+	spans      []Span
+	start      int64
 }
 
-func (tl *timeline) add(state State, from, to int64) {
-	if tl.isShort(to-from) && len(tl.spans) > 0 && tl.isShort(tl.lastLength) {
-		tl.spans[len(tl.spans)-1][state] += to - from
-		tl.lastLength += to - from
+// tryAdd adds a stay if the open span takes it.
+func (tl *timeline) tryAdd(state State, ticks int64) bool {
+	if max(ticks, tl.openLength) >= tl.resolution {
+		return false
+	}
+	tl.open[state] += ticks
+	tl.openLength += ticks
+	return true
+}
+
+// add adds a stay that ends now, and keeps to about limit spans.
+func (tl *timeline) add(state State, ticks, now int64, limit int) {
+	if tl.resolution = max(tl.resolution, finestResolution, now/int64(limit)); tl.tryAdd(state, ticks) {
 		return
 	}
-	if len(tl.spans) == 0 {
-		tl.start = from
+	if tl.openLength > 0 {
+		tl.spans = append(tl.spans, tl.open)
 	}
-	var span Span
-	span[state] = to - from
-	for tl.push(span); len(tl.spans) > maxSpans; {
-		tl.doublings++
-		all := tl.spans
-		tl.spans = all[:0]
-		for _, s := range all {
-			tl.push(s)
+	tl.open, tl.openLength = Span{}, ticks
+	tl.open[state] = ticks
+	// Of any two neighbours that stay apart one is long, so merging leaves at most 2*limit.
+	if len(tl.spans) > 3*limit {
+		tl.merge()
+	}
+}
+
+func (tl *timeline) merge() {
+	kept := tl.spans[:1]
+	for _, s := range tl.spans[1:] {
+		last := &kept[len(kept)-1]
+		if max(s.length(), last.length()) >= tl.resolution {
+			kept = append(kept, s)
+			continue
+		}
+		for state, ticks := range s {
+			last[state] += ticks
 		}
 	}
+	tl.spans = kept
 }
 
-func (tl *timeline) isShort(ticks int64) bool { return ticks < firstResolution<<tl.doublings }
-
-func (tl *timeline) push(s Span) {
-	if len(tl.spans) == 0 || !tl.isShort(tl.lastLength) || !tl.isShort(s.length()) {
-		tl.spans, tl.lastLength = append(tl.spans, s), s.length()
-		return
-	}
-	for state, ticks := range s {
-		tl.spans[len(tl.spans)-1][state] += ticks
-	}
-	tl.lastLength += s.length()
-}
+// all returns a copy of the spans.
+func (tl *timeline) all() []Span { return append(tl.spans[:len(tl.spans):len(tl.spans)], tl.open) }

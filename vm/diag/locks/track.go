@@ -6,7 +6,6 @@ import (
 	"github.com/weft-jvm/weft/core"
 	"github.com/weft-jvm/weft/heap"
 	"github.com/weft-jvm/weft/loader"
-	"github.com/weft-jvm/weft/monitor"
 	"github.com/weft-jvm/weft/threads"
 )
 
@@ -14,49 +13,51 @@ import (
 type track struct {
 	*profile
 	thread *threads.Thread
-	// who is filled in when the thread ends, and for each report.
-	who Identity
+	// tally is that of the core on which the thread last ran, and granted when it got that.
+	tally   *tally
+	granted int64
 
 	status threads.Status
 	state  State
-	since  int64
-	// site is where the thread last entered, waited or parked.
-	site core.LockSite
-	// uncounted is its time there, until it runs again and has a tally to add that to.
-	uncounted struct{ blocked, waiting delay }
-	// queue is set while it is blocked on a monitor, and keeper while it is parked for a lock.
-	queue  *queue
-	keeper *Identity
+	// operation is what the thread last began that may hold it up, and site where, or zero until that is needed.
+	operation operation
+	site      core.LockSite
+	since     int64
+	// waited is time in Object.wait that a notifier has ended, and cannot count in the thread's place.
+	waited   delay
+	timeline timeline
 
-	timeline     timeline
+	// keeper is the owner that the thread's lock had when it parked.
+	keeper *Identity
+	// isCounted is set if a report has counted the present wait, though not all of its time.
+	isCounted    bool
 	blockedTicks int64
+	// who is filled in when the thread ends, and for each report.
+	who Identity
 }
 
 func trackOf(t *threads.Thread) *track { return t.Watcher.(*track) }
 
-func (tr *track) tally() *tally { return tr.tallies[tr.thread.Core()] }
+// Running implements [threads.Watcher].
+func (tr *track) Running(core int, granted int64) {
+	tr.tally, tr.granted = tr.tallies[core], granted
+	tr.thread.LockCounters = tr.tally.countersStart
+}
 
-func (tr *track) entering(obj core.Ref) core.LockSite {
-	tr.site = tr.siteOf(tr.thread, entering, obj)
+// currentSite is where the thread is held up. Its stack stays the same throughout, so this can be put off.
+func (tr *track) currentSite() core.LockSite {
+	if tr.site == 0 {
+		obj := tr.thread.Awaited
+		if tr.operation == parking {
+			obj = tr.blocker()
+		}
+		tr.site = tr.lookUp(tr.tally, tr.thread, tr.operation, obj).id
+	}
 	return tr.site
 }
 
-func (tr *track) entered(record *core.LockRecord, form monitor.Form) {
-	ty := tr.tally()
-	ty.at(record.Site).acquisitions[form]++
-	if record.Displaced == monitor.OwnsMonitor {
-		tr.queueOf(record.Object).pass(holder{&tr.who, record.Site}, ty, tr.now)
-	}
-}
-
-func (tr *track) queueOf(inflated core.Ref) *queue { return tr.queues.of(tr.markOf(inflated)) }
-
-func (tr *track) claim(record core.LockRecord) {
-	tr.queueOf(record.Object).claim(holder{&tr.who, record.Site})
-}
-
 func (tr *track) spun(won bool, pauses int) {
-	spins := &tr.tally().at(tr.site).spins
+	spins := &tr.tally.at(tr.currentSite()).spins
 	if spins.Pauses += int64(pauses); won {
 		spins.Won++
 	} else {
@@ -64,31 +65,53 @@ func (tr *track) spun(won bool, pauses int) {
 	}
 }
 
+// released enters the thread in the history of a monitor for which others are blocked.
+func (tr *track) released(record core.LockRecord) {
+	now := tr.since // of the wait that releases it
+	if tr.state == Runnable {
+		now = tr.now()
+	}
+	tr.historyOf(record.Object).note(holder{&tr.who, record.Site}, now, min(tr.tally.threshold, coarsestGrain))
+}
+
+func (p *profile) historyOf(inflated core.Ref) *history { return p.histories.of(p.markOf(inflated)) }
+
 // StatusSet implements [threads.Watcher].
 func (tr *track) StatusSet(status threads.Status) {
 	if status == tr.status {
 		return
 	}
-	t, now, previous := tr.thread, max(tr.now(), tr.since), tr.status
-	if previous != threads.New {
-		tr.advance(now)
+	if tr.status == threads.Terminated { // it has come back under another name, as main does
+		tr.thread.Watcher = &track{profile: tr.profile, thread: tr.thread, tally: tr.tally}
+		tr.thread.Watcher.StatusSet(status)
+		return
 	}
-	tr.status, tr.since = status, now
-	switch status {
+	var now int64
+	if status == threads.Runnable && tr.granted > tr.since && tr.status != threads.New {
+		now = tr.granted // which saves reading the counter
+	} else {
+		now = max(tr.now(), tr.since)
+	}
+	if tr.status == threads.New {
+		tr.timeline.start, tr.since = now, now
+		tr.live.Inc()
+	}
+	switch stay := tr.advance(now); {
+	case tr.state == Runnable || tr.state == Sleeping:
+	case status == threads.Blocked:
+		tr.waited = stay
+	default:
+		tr.account(stay, now)
+	}
+	switch tr.status = status; status {
 	case threads.Runnable:
-		if previous != threads.New {
-			tr.resume(previous, now)
-		}
 		tr.state = Runnable
 	case threads.Blocked:
-		tr.state, tr.queue = Blocked, tr.queueOf(t.Awaited)
-		tr.uncounted.blocked.count++
-		tr.queue.join(tr.site, now)
+		tr.state = Blocked
 	case threads.Waiting, threads.TimedWaiting:
-		tr.state, tr.site = Waiting, tr.siteOf(t, waiting, t.Awaited)
-		tr.uncounted.waiting.count++
+		tr.state, tr.operation, tr.site = Waiting, waiting, 0
 	case threads.Parked, threads.TimedParked:
-		tr.park()
+		tr.state, tr.operation, tr.site = tr.parkState(), parking, 0
 	case threads.Terminated:
 		tr.end()
 	default:
@@ -96,118 +119,128 @@ func (tr *track) StatusSet(status threads.Status) {
 	}
 }
 
-// advance accounts for the time up to now.
-func (tr *track) advance(now int64) {
-	tr.timeline.add(tr.state, tr.since, now)
-	switch spent := now - tr.since; tr.state {
-	case Blocked:
-		tr.uncounted.blocked.ticks += spent
-		tr.blockedTicks += spent
-	case Waiting, Parked:
-		tr.uncounted.waiting.ticks += spent
-	default:
+// advance ends the stay in the present state.
+func (tr *track) advance(now int64) delay {
+	stay := delay{1, now - tr.since}
+	if !tr.timeline.tryAdd(tr.state, stay.ticks) {
+		tr.timeline.add(tr.state, stay.ticks, now, max(fewestSpans, min(spanBudget/int(tr.live.Load()), mostSpans)))
+	}
+	if tr.isCounted {
+		stay.count, tr.isCounted = 0, false
 	}
 	tr.since = now
+	return stay
 }
 
-// flush hands over what is uncounted.
-func (tr *track) flush(ty *tally) {
-	if tr.state == Runnable || tr.state == Sleeping {
+// account counts a stay in which the thread was held up, and the wait that led to it.
+func (tr *track) account(stay delay, now int64) {
+	if tr.waited != (delay{}) {
+		tr.offer(waitingDelay, tr.waited, now)
+		tr.waited = delay{}
+	}
+	if tr.state != Blocked {
+		tr.offer(waitingDelay, stay, now)
 		return
 	}
-	c := ty.at(tr.site)
-	c.blocked.add(tr.uncounted.blocked)
-	c.waiting.add(tr.uncounted.waiting)
-	if tr.state == Blocked && tr.queue == nil {
-		c.charge(holder{who: tr.keeper}, tr.uncounted.blocked.ticks)
+	tr.blockedTicks += stay.ticks
+	if c, ticks := tr.offer(blockedDelay, stay, now); c != nil && tr.operation == parking {
+		c.charge(holder{who: tr.keeper}, ticks)
+	} else if c != nil {
+		tr.historyOf(tr.thread.Awaited).shareOut(c, ticks, now-stay.ticks, now)
 	}
-	tr.uncounted.blocked, tr.uncounted.waiting = delay{}, delay{}
 }
 
-func (tr *track) resume(previous threads.Status, now int64) {
-	ty := tr.tally()
-	tr.flush(ty)
-	if tr.state != Waiting && previous != threads.Blocked {
-		return
+// offer returns the counts of the thread's site and what it has added to them, or nil.
+func (tr *track) offer(kind delayKind, stay delay, now int64) (c *counts, ticks int64) {
+	sample, isChosen := tr.tally.offer(kind, stay, now)
+	if !isChosen {
+		return nil, 0
 	}
-	// The thread has the monitor. After a wait, it holds it on behalf of its outermost record.
-	me := holder{&tr.who, tr.site}
-	for _, record := range tr.thread.Locks() {
-		if record.Object == tr.thread.Awaited {
-			me.site = record.Site
-			break
+	tr.tally.pools[kind].lastSite = tr.currentSite()
+	c = tr.tally.at(tr.site)
+	c.delays[kind].add(sample)
+	return c, sample.ticks
+}
+
+func (tr *track) blocker() core.Ref {
+	if t := tr.thread; t.Object != core.Null {
+		return tr.readRef(tr.parkBlocker, &t.Object)
+	}
+	return core.Null
+}
+
+// parkState tells a thread that waits for a lock from one that waits for an event. A lock is one of the
+// JDK's, or a synchronizer that has an owner.
+func (tr *track) parkState() State {
+	blocker := tr.blocker()
+	if blocker == core.Null {
+		return Parked
+	}
+	class, known := tr.memory.ClassOf(blocker), &tr.tally.lastBlocker
+	if known.class != class {
+		name, top := class.Name.Get().String(), class.Display[1] // AbstractOwnableSynchronizer extends Object
+		*known = blockerClass{
+			class:     class,
+			isLock:    strings.HasPrefix(name, locksPackage+"Reentrant") || name == locksPackage+"StampedLock",
+			isOwnable: top != 0 && tr.memory.Class(top).Name.Get().String() == loader.OwnableName,
 		}
 	}
-	if tr.queue == nil {
-		tr.queueOf(tr.thread.Awaited).pass(me, ty, tr.now)
-		return
-	}
-	tr.queue.leave(tr.site, me, ty, now)
-	tr.queue = nil
-}
-
-// park tells a thread that waits for a lock from one that waits for an event.
-func (tr *track) park() {
-	t, blocker := tr.thread, core.Null
-	if t.Object != core.Null {
-		blocker = read(tr.vmView, tr.parkBlocker, &t.Object)
-	}
-	tr.site, tr.keeper = tr.siteOf(t, parking, blocker), nil
-	if blocker != core.Null && tr.isLock(blocker) {
-		tr.state = Blocked
-		tr.uncounted.blocked.count++
-	} else {
-		tr.state = Parked
-		tr.uncounted.waiting.count++
-	}
-}
-
-// isLock reports whether a blocker is one of the JDK's locks or has an owner, and sets keeper to that.
-func (tr *track) isLock(blocker core.Ref) bool {
-	class := tr.memory.ClassOf(blocker)
-	// Every ownable synchronizer has AbstractOwnableSynchronizer right below Object.
-	if top := class.Display[1]; top != 0 && tr.memory.Class(top).Name.Get().String() == loader.OwnableName {
+	if tr.keeper = nil; known.isOwnable {
 		tr.keeper = tr.ownerOfLock(blocker)
 	}
-	name := class.Name.Get().String()
-	return tr.keeper != nil || strings.HasPrefix(name, locksPackage+"Reentrant") || name == locksPackage+"StampedLock"
+	if known.isLock || tr.keeper != nil {
+		return Blocked
+	}
+	return Parked
+}
+
+type blockerClass struct {
+	class             *core.Class
+	isLock, isOwnable bool
 }
 
 func (tr *track) ownerOfLock(synchronizer core.Ref) *Identity {
-	owner := read(tr.vmView, tr.exclusiveOwner, &synchronizer)
-	if owner == core.Null {
+	place := &tr.tally.scratch
+	*place = synchronizer
+	if *place = tr.readRef(tr.exclusiveOwner, place); *place == core.Null {
 		return nil
 	}
-	id, owners := read(tr.vmView, tr.threadID, &owner), tr.tally().owners
+	id, owners := read(tr.vmView, tr.threadID, place), tr.tally.owners
 	who := owners[id]
 	if who == nil {
 		if len(owners) == maxTracks {
 			clear(owners)
 		}
-		who = new(tr.identify(owner))
+		who = new(tr.identify(*place))
 		owners[id] = who
 	}
 	return who
 }
 
-// end retires the track. The thread gets a new one, since it may come back under another name.
 func (tr *track) end() {
-	t := tr.thread
-	tr.who = tr.identify(t.Object)
-	t.Watcher = &track{profile: tr.profile, thread: t}
+	tr.who = tr.identify(tr.thread.Object)
+	tr.live.Dec()
 	tr.ended.Lock()
 	defer tr.ended.Unlock()
 	tr.ended.value.add(tr)
 }
 
-// catchUp brings the figures of a live thread up to now. The world is stopped.
-func (tr *track) catchUp(ty *tally, now int64) {
-	tr.who = tr.identify(tr.thread.Object)
-	tr.advance(max(now, tr.since))
-	tr.flush(ty)
-	for _, record := range tr.thread.Locks() {
-		if record.Displaced != 0 && record.Displaced != monitor.OwnsMonitor && tr.markOf(record.Object).State() == heap.Inflated {
-			tr.claim(record)
+// noteHeld enters the thread in the histories of the monitors that it holds. The world is stopped.
+func (tr *track) noteHeld(now int64) {
+	t := tr.thread
+	for _, record := range t.Locks() {
+		if record.Displaced != 0 && record.Object != t.Awaited && tr.markOf(record.Object).State() == heap.Inflated {
+			tr.historyOf(record.Object).note(holder{&tr.who, record.Site}, now, 0)
 		}
+	}
+}
+
+// catchUp brings the figures of a live thread up to now. The world is stopped.
+func (tr *track) catchUp(now int64) {
+	tr.who = tr.identify(tr.thread.Object)
+	if stay := tr.advance(max(now, tr.since)); tr.state != Runnable && tr.state != Sleeping {
+		tr.tally.threshold = 0
+		tr.account(stay, now)
+		tr.isCounted = true
 	}
 }

@@ -42,6 +42,11 @@ func read[V native.Value](v *vmView, field *native.Field[V], object *core.Ref) V
 	return field.Get(native.Env{Parts: v.Parts}, core.HandleAt(object))
 }
 
+// readRef is a faster read of a reference that may be a little stale.
+func (v *vmView) readRef(field *native.Field[core.Ref], object *core.Ref) core.Ref {
+	return v.Heap.LoadRef(*object, int64(field.Record(native.Env{Parts: v.Parts}, core.HandleAt(object)).Offset))
+}
+
 func (v *vmView) markOf(obj core.Ref) heap.Mark { return heap.Mark(heap.MarkOf(v.memory, obj).Load()) }
 
 // identify describes a java.lang.Thread, which may be null or not yet constructed.

@@ -135,6 +135,7 @@ const columns = [
 
 function showSites() {
   const fewest = 15;
+  find("#sampled").hidden = !report.sampled;
   let sorted = columns[1], showsAll = false;
   function update() {
     const words = find("#filter").value.toLowerCase().split(/\s+/), byName = sorted === columns[0];
