@@ -26,6 +26,8 @@ func (vm *VM) boot(e native.Env) error {
 		callSystem("initPhase1"),
 		// These are thrown when there may be no room to run an initialiser.
 		func(e native.Env) error { return e.Machine.PrepareErrors(e.Thread) },
+		// From JDK 21 on, reflection refuses to work until this class is initialised.
+		initialize("java/lang/invoke/MethodHandleNatives"),
 		bootModules,
 		callSystem("initPhase3"),
 	} {
