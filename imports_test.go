@@ -21,7 +21,12 @@ const module = "github.com/weft-jvm/weft/"
 var layers = []string{"core", "threads", "heap", "jmm", "monitor", "loader", "interp", "jit", "vm", "stress", "cmd", "internal"}
 
 // mayUseUnsafe lists the files that may import unsafe.
-var mayUseUnsafe = []string{"core/unsafe.go", "jit/layout/layout.go", "vm/native/value.go", "vm/natives/descriptor/transfer.go"}
+var mayUseUnsafe = []string{
+	"core/unsafe.go", "jit/layout/layout.go", "vm/native/value.go",
+	// These hand structures to the kernel.
+	"vm/natives/descriptor/transfer.go", "vm/natives/files/attributes.go", "vm/natives/process/wait.go",
+	"vm/natives/sockets/datagram.go", "vm/natives/sockets/layout.go",
+}
 
 func layerOf(t *testing.T, path string) int {
 	top, _, _ := strings.Cut(path, "/")

@@ -3,7 +3,6 @@ package sockets
 import (
 	"encoding/binary"
 	"errors"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -17,12 +16,7 @@ import (
 // bindEpoll gives a selector a real, level-triggered epoll set. That is itself readable while it has
 // events, so a thread waits for it as for a pipe.
 func (s *network) bindEpoll(c *native.Class) {
-	var layout unix.EpollEvent
-	posix.Constants(c, map[string]int{
-		"eventSize":    int(unsafe.Sizeof(layout)),
-		"eventsOffset": int(unsafe.Offsetof(layout.Events)),
-		"dataOffset":   int(unsafe.Offsetof(layout.Fd)),
-	})
+	bindEventLayout(c)
 	native.Func0(c, "create", func(native.Env) (int32, error) {
 		return posix.IO(s.Adopter(descriptor.Pipe)(unix.EpollCreate1(unix.EPOLL_CLOEXEC)))
 	})
