@@ -1,6 +1,7 @@
 package loader
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"testing"
@@ -80,7 +81,8 @@ func (n *node) selects(resolved *node, all []*node) any {
 func outcomeOfCall(receiver *core.Class, resolved *core.Method) any {
 	m := receiver.Select(resolved)
 	if m.Access.Has(core.AccAbstract) {
-		return SelectionError(m, receiver).(*core.Exception).Class
+		thrown, _ := errors.AsType[*core.Exception](SelectionError(m, receiver))
+		return thrown.Class
 	}
 	return m.String()
 }

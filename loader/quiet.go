@@ -61,7 +61,7 @@ func (l *Loader) memberIsQuiet(from *core.Class, i core.PoolIndex) bool {
 		return false
 	}
 	holder := member.Class.Get()
-	if member.Access.Has(core.AccPrivate) && holder != from && !(l.hostIsQuiet(from) && l.hostIsQuiet(holder)) {
+	if member.Access.Has(core.AccPrivate) && holder != from && (!l.hostIsQuiet(from) || !l.hostIsQuiet(holder)) {
 		return false
 	}
 	// With the hosts settled, the check has no use for a thread.

@@ -66,8 +66,6 @@ func scaled(index reg, shift uint8, disp int64) operand {
 	return o
 }
 
-func (o operand) is(r reg) bool { return !o.isMemory && o.base == r }
-
 // opcode holds up to three opcode bytes, first byte highest, and above them a mandatory prefix.
 type opcode uint32
 

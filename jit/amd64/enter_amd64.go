@@ -14,4 +14,6 @@ const Available = true
 func Run(block *core.Block, memory core.Memory, start core.Addr, server *Server) (returned bool)
 
 // serve is called by Run.
+//
+//nolint:unused // only assembly calls it
 func serve(s *Server) core.Addr { return s.Serve() }

@@ -153,7 +153,7 @@ func Build(machine *interp.Machine, request Request) (result *Result, err error)
 }
 
 func (b *builder) buildRoot() {
-	method := b.Request.Method
+	method := b.Method
 	b.use(core.OffsetOf(method))
 	body := code.BodyOf(method)
 	if interp.FrameSize(body) > maxRebuiltFrames || mustStayInterpreted(method) {

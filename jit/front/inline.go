@@ -71,7 +71,7 @@ func (b *builder) weighInlining(target *core.Method, body *code.Body, args argum
 		return "too rare"
 	case b.ownDepth() >= maxDepth:
 		return "too deep"
-	case size > hotSize || size > smallSize && !b.Func.Thorough:
+	case size > hotSize || size > smallSize && !b.Thorough:
 		return "too large"
 	case body.CodeSize > largeCode && !hasFreshArgument(args):
 		return "already compiled into large code"

@@ -34,9 +34,10 @@ func (b *builder) intrinsic(m *core.Method) expansion {
 			return expand
 		}
 	}
-	if class == "java/lang/Long" {
+	switch class {
+	case "java/lang/Long":
 		class = "java/lang/Integer"
-	} else if class == "java/lang/StrictMath" {
+	case "java/lang/StrictMath":
 		class = "java/lang/Math"
 	}
 	return intrinsics[methodName{class, name}]

@@ -17,12 +17,6 @@ func (s valueSet) has(v *variable) bool { return s[v.number/64]>>(v.number%64)&1
 func (s valueSet) add(v *variable)      { s[v.number/64] |= 1 << (v.number % 64) }
 func (s valueSet) remove(v *variable)   { s[v.number/64] &^= 1 << (v.number % 64) }
 
-func (s valueSet) intersect(other valueSet) {
-	for i := range s {
-		s[i] &= other[i]
-	}
-}
-
 func (a *allocator) members(s valueSet) iter.Seq[*variable] {
 	return func(yield func(*variable) bool) {
 		for i, word := range s {

@@ -67,7 +67,9 @@ func TestDamagedFilesNeverPanic(t *testing.T) {
 			data[rapid.Uint32().Draw(t, "at")*2654435761%uint32(len(data))] = rapid.Byte().Draw(t, "byte")
 		}
 		if err := f.Parse(data, Options{}); err != nil {
-			require.Contains(t, []core.ExceptionClass{core.ClassFormatError, core.UnsupportedClassVersionError, core.NoClassDefFoundError}, err.(*core.Exception).Class)
+			var thrown *core.Exception
+			require.ErrorAs(t, err, &thrown)
+			require.Contains(t, []core.ExceptionClass{core.ClassFormatError, core.UnsupportedClassVersionError, core.NoClassDefFoundError}, thrown.Class)
 			require.NotContains(t, err.Error(), "%!")
 		}
 	})
