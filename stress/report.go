@@ -104,6 +104,9 @@ func newReport(c *Config) *Report {
 // count adds a run. tally counts the outcomes.
 func (r *Report) count(result *sim.Result, tally map[string]int) {
 	const mostOutcomes, longestOutcome = 10_000, 16 << 10
+	if result.Verdict == sim.Canceled && r.Runs > 0 {
+		return // the others have been judged, and this one was only cut off
+	}
 	r.Runs++
 	for _, race := range result.Races {
 		if !slices.ContainsFunc(r.Races, func(known sim.Race) bool { return known.Location == race.Location }) {

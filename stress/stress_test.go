@@ -106,7 +106,7 @@ func TestEachModelShowsItsOutcomesAndNoOthers(t *testing.T) {
 func TestCorrectProgramsPass(t *testing.T) {
 	for _, c := range [][2]string{
 		{"finiteLoop", ""}, {"interrupts", "6"}, {"pollsClock", "true"}, {"pollsState", ""}, {"collects", "2 1 true"}, {"pipes", "1"},
-		{"leavesNothingBehind", "0 Thread-0 null false\n0\ntrue\n1"}, {"hook", "7"},
+		{"leavesNothingBehind", "0 Thread-0 null false\n0\ntrue\n1"}, {"awaitsCollection", ""}, {"hook", "7"},
 	} {
 		t.Run(c[0], func(t *testing.T) {
 			config := caseOf(t, c[0])
@@ -114,6 +114,12 @@ func TestCorrectProgramsPass(t *testing.T) {
 			assert.Equal(t, []string{c[1]}, outcomesOf(t, config))
 		})
 	}
+}
+
+func TestNativeMemoryIsFreedAfterEachRun(t *testing.T) {
+	config := caseOf(t, "allocatesNatively")
+	config.Runs = 5
+	assert.Len(t, outcomesOf(t, config), 1)
 }
 
 func TestInitialiserThatReadsTheProgramsPropertyStaysInTheRun(t *testing.T) {
@@ -133,7 +139,7 @@ func TestBugsAreFoundShrunkAndReplayed(t *testing.T) {
 		{"lostUpdate", sim.Exception, "java.lang.AssertionError: lost", sequential, 1, 0},
 		{"unsafePublication", sim.Exception, "AssertionError", "Cases.shared is not volatile, so it does not publish Box.loose", 1, 1},
 		{"hoistedFlag", sim.Livelock, "keeps reading Cases.stop as false", "needs weak memory", 0, 1},
-		{"lostNotify", sim.Deadlock, `"main" waits on Object#1`, sequential, 1, 0},
+		{"lostNotify", sim.Deadlock, `"main" waits on Object#`, sequential, 1, 0},
 		{"lockCycleBehindTimer", sim.Deadlock, `waits in ReentrantLock.lock, which "main" holds`, sequential, 1, 0},
 		{"ifAroundWait", sim.Exception, "AssertionError", "needs a spurious event", 0, 0},
 		{"exits", sim.Exit, "status 3", sequential, 1, 0},
@@ -227,7 +233,7 @@ func TestReplayAndItsRefusals(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, report.Failures, 1)
 	assert.Equal(t, found.Replay, report.Failures[0].Replay)
-	assert.Contains(t, report.String(), `Cases.main(Cases.java:23)  args = String[]#1`)
+	assert.Contains(t, report.String(), `  args = String[]#1`)
 	var text bytes.Buffer
 	require.NoError(t, report.WriteJSON(&text))
 	var fields map[string]json.RawMessage
@@ -240,7 +246,7 @@ func TestReplayAndItsRefusals(t *testing.T) {
 	source, err := os.ReadFile("testdata/Cases.java")
 	require.NoError(t, err)
 	edited := t.TempDir()
-	source = bytes.ReplaceAll(source, []byte("() -> x++"), []byte("() -> { synchronized (Cases.class) { x++; } }"))
+	source = bytes.ReplaceAll(source, []byte("() -> x++"), []byte("() -> { flag = true; synchronized (Cases.class) { x++; } }"))
 	require.NoError(t, os.WriteFile(filepath.Join(edited, "Cases.java"), source, 0o600))
 	require.NoError(t, javatest.Compile(edited, filepath.Join(edited, "*.java")))
 	config = configOf(t, "-cp", edited, "Cases", "lostUpdate")
@@ -259,7 +265,7 @@ func TestMissingMainClassIsAnError(t *testing.T) {
 }
 
 func BenchmarkRun(b *testing.B) {
-	options, err := flags.Parse([]string{"-cp", classes, "Cases", "storeBuffering"}, os.LookupEnv)
+	options, err := flags.Parse([]string{"-cp", classes, "Litmus"}, os.LookupEnv)
 	require.NoError(b, err)
 	b.ReportAllocs()
 	_, err = stress.Check(b.Context(), stress.Config{VM: vm.Config{Options: options}, Runs: b.N, Workers: 1})

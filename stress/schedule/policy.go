@@ -18,14 +18,23 @@ const (
 	PCT
 	// Walk leaves the running thread for a random one, with a fixed probability at each step.
 	Walk
+	// Sites gives each instruction a priority, whichever thread is at it. A crowd of threads that run the same
+	// code then counts as one, and can be held at one instruction to the last of them. Some runs turn to it
+	// once they have a crowd.
+	Sites
 )
+
+// crowd is how many threads that could run make a crowd.
+const crowd = 5
 
 var rotation = [...]Strategy{POS, PCT, POS, Walk, POS, PCT, POS, PCT}
 
 // Contender is what a policy keeps of a thread.
 type Contender struct {
 	// Target identifies the object of the thread's pending event, or is zero.
-	Target   uint64
+	Target uint64
+	// Site is the instruction of that event.
+	Site     SiteID
 	priority int64
 }
 
@@ -36,6 +45,11 @@ type Policy struct {
 	step     int
 	// changes holds the steps at which PCT demotes, and stalls those from which a stall is due.
 	changes, stalls []int
+	// Coarse keeps threads from being preempted in the bookkeeping of java.lang, such as that of Thread.start.
+	// Otherwise a thread that starts many others would hardly ever get to the last before the first has ended.
+	Coarse bool
+	// salt orders the instructions, in a run that may turn to [Sites].
+	salt uint64
 	// lowest is below every priority.
 	lowest int64
 
@@ -52,7 +66,10 @@ const calmRuns = 128
 // NewPolicy returns the policy of the run with a number. steps is about how many steps a run has.
 func NewPolicy(seed uint64, run, steps int) *Policy {
 	r := rand.New(rand.NewPCG(mix(seed), mix(uint64(run)+1)))
-	p := &Policy{random: r, strategy: rotation[r.IntN(len(rotation))], preempt: 128 >> r.IntN(6)}
+	p := &Policy{random: r, strategy: rotation[r.IntN(len(rotation))], preempt: 128 >> r.IntN(6), Coarse: r.IntN(2) == 0}
+	if salt := mix(mix(seed) + uint64(run)); salt%4 == 0 {
+		p.salt = salt
+	}
 	for range 1 + r.IntN(3) {
 		p.changes = append(p.changes, r.IntN(steps+1))
 	}
@@ -94,7 +111,7 @@ func (p *Policy) Demote(c *Contender) {
 
 // Yield notes that a thread has offered its turn.
 func (p *Policy) Yield(c *Contender) {
-	if p.strategy == PCT || p.happens(128) {
+	if p.strategy == PCT || p.strategy == Sites || p.happens(128) {
 		p.Demote(c)
 	}
 }
@@ -102,8 +119,12 @@ func (p *Policy) Yield(c *Contender) {
 // Pick returns the index of the contender that runs next. current is that of the one that was running,
 // or negative if it cannot go on.
 func (p *Policy) Pick(enabled []*Contender, current int) int {
-	p.step++
+	if p.step++; p.salt != 0 && len(enabled) >= crowd {
+		p.strategy = Sites
+	}
 	switch {
+	case p.strategy == Sites:
+		return p.pickBySite(enabled)
 	case p.strategy == Walk && current >= 0 && enabled[current].priority >= 0 && !p.happens(p.preempt):
 		return current
 	case p.strategy == Walk:
@@ -125,6 +146,26 @@ func (p *Policy) Pick(enabled []*Contender, current int) int {
 				p.Admit(c)
 			}
 		}
+	}
+	return next
+}
+
+// pickBySite leaves a demoted thread behind the others, and breaks ties by the threads' own priorities.
+func (p *Policy) pickBySite(enabled []*Contender) int {
+	rank := func(c *Contender) int64 {
+		if c.priority < 0 {
+			return c.priority
+		}
+		return int64(mix(p.salt+uint64(c.Site))>>33<<32) | c.priority>>31
+	}
+	next := 0
+	for i, c := range enabled {
+		if rank(c) > rank(enabled[next]) {
+			next = i
+		}
+	}
+	if enabled[next].priority < 0 {
+		p.Admit(enabled[next])
 	}
 	return next
 }

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// turnSteps is how often the running thread is made to give way, so that none starves.
-	turnSteps = 4000
+	// turnPasses is after how many passes of loops the running thread is made to give way, so that none starves.
+	turnPasses = 1000
 	// What a synchronising access and a jump of the clock take from the budget.
 	pointSteps, jumpSteps = 10, 1000
 	// stepNanos is the virtual time of a step.
@@ -72,6 +72,7 @@ func (w *Worker) canRun(a *actor) bool {
 
 // arrive notes that a thread has reached an instruction at which something may be decided.
 func (w *Worker) arrive(a *actor, s *site) {
+	a.Site = s.id
 	a.site, a.place = s, schedule.Place{Thread: a.id, Site: s.id, Visit: s.visit(w.sites.run, a.index)}
 }
 
@@ -124,6 +125,9 @@ func (w *Worker) synchronize(a *actor, s *site, target uint64) error {
 
 // offer is synchronize for a thread that has arrived, and costs no time.
 func (w *Worker) offer(a *actor, target uint64) error {
+	if a.site.bookkeeping && w.guide == nil && w.plan.Policy.Coarse {
+		return nil
+	}
 	a.Target = target
 	return w.pass(a, w.choose(a, false))
 }
@@ -194,6 +198,7 @@ func (w *Worker) choose(a *actor, yielding bool) *actor {
 	if w.guide == nil {
 		w.contenders = w.contenders[:0]
 		for _, other := range w.enabled {
+			other.Site = other.site.id
 			w.contenders = append(w.contenders, &other.Contender)
 		}
 		if yielding {

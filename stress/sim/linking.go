@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"errors"
 	"hash/fnv"
 	"slices"
 	"strings"
@@ -113,10 +114,10 @@ func (w *Worker) defined(c *core.Class, _ string) {
 // linkLazily runs, as one atomic step, a method by which the library links or loads on first use. Its own
 // locks and atomic updates would order the threads that happen to come first, and so hide their bugs.
 func (w *Worker) linkLazily(args []core.Slot) error {
-	if !w.simulates() {
+	a := w.current
+	if a.atomic > 0 {
 		return nil
 	}
-	a := w.current
 	frame := interp.Top(a.thread)
 	method := w.vm.Arena.Method(frame.Method)
 	w.beginAtomic(a)
@@ -224,6 +225,7 @@ func (w *Worker) checkpoint() error {
 		break
 	}
 	h.pending, h.initialized, h.rewinds, h.services = nil, nil, false, len(w.services)
+	clear(w.resources)
 	return w.vm.Checkpoint()
 }
 
@@ -234,7 +236,7 @@ func (w *Worker) reset() error {
 	}
 	w.used = false
 	h := &w.hoister
-	if err := w.outside.clean(); err != nil {
+	if err := errors.Join(w.outside.clean(), w.releaseResources()); err != nil {
 		return err
 	}
 	if !h.rewinds && !w.vm.Grown() {

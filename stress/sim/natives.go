@@ -26,7 +26,7 @@ func hasAnyPrefix(name string, prefixes ...string) bool {
 var transparent = [...]string{
 	"jdk/internal/misc/Unsafe.get", "jdk/internal/misc/Unsafe.put", "jdk/internal/misc/Unsafe.compareAnd",
 	"jdk/internal/misc/Unsafe.weakCompareAnd", "jdk/internal/misc/Unsafe.loadFence", "jdk/internal/misc/Unsafe.storeFence",
-	"jdk/internal/misc/Unsafe.fullFence", "java/lang/Thread.currentThread", "java/lang/Thread.yield", "java/lang/Thread.holdsLock",
+	"jdk/internal/misc/Unsafe.fullFence", "java/lang/Thread.current", "java/lang/Thread.yield", "java/lang/Thread.holdsLock",
 	"java/lang/Object.getClass", "java/lang/Object.hashCode", "java/lang/Object.notify", "java/lang/System.identityHashCode",
 	"java/lang/Class.is", "java/lang/Float.", "java/lang/Double.", "java/lang/Math.", "java/lang/StrictMath.",
 }
@@ -42,7 +42,10 @@ func (w controller) Intercept(m *core.Method, body interp.Native) interp.Native 
 	case name == "java/lang/System.nanoTime", name == "java/lang/System.currentTimeMillis", name == "jdk/internal/misc/VM.getNanoTimeAdjustment":
 		return w.readingClock(body)
 	}
-	wrap := w.wrapperOf(name)
+	wrap := w.resourceWrapper(m)
+	if wrap == nil {
+		wrap = w.wrapperOf(name)
+	}
 	if writes := outsideWrite(name); writes != nil {
 		inner := wrap
 		wrap = func(t *threads.Thread, args []core.Slot, body interp.Native) (core.Slot, error) {
@@ -261,7 +264,7 @@ func (w *Worker) uncaught(args []core.Slot) error {
 	description := w.vm.Runtime.Describe(e, thrown)
 	headline, frames, _ := strings.Cut(description, "\n\tat ")
 	origin, _, _ := strings.Cut(frames, "\n")
-	w.tell(a, End, "throws %s", strings.TrimPrefix(headline, "java.lang."))
+	w.tell(a, End, "dies of %s", strings.TrimPrefix(headline, "java.lang."))
 	return w.fail(Failure{
 		Kind: Exception, Message: fmt.Sprintf("Exception in thread %q %s", w.threadName(a), description),
 		Signature: e.ClassOf(thrown).String() + " at " + origin,

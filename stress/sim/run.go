@@ -38,8 +38,8 @@ type run struct {
 	inputOutput jmm.Clock
 
 	now int64
-	// steps counts toward the budget, and nextTurn is the step at which the running thread must make way.
-	steps, nextTurn, choices, preemptions, jumps int
+	// steps counts toward the budget, and passes toward the end of a turn.
+	steps, passes, choices, preemptions, jumps int
 	// changes grows whenever something happens that a waiting loop might notice.
 	changes uint64
 
@@ -93,7 +93,7 @@ func (w *Worker) begin(plan Plan) {
 	clear(w.locks)
 	w.run = run{
 		plan: plan, departures: w.departures[:0], actors: w.actors[:0], live: w.live[:0], enabled: w.enabled, contenders: w.contenders,
-		shadow: w.shadow, locks: w.locks, nextTurn: turnSteps, solo: true,
+		shadow: w.shadow, locks: w.locks, solo: true,
 	}
 	if w.locks == nil {
 		w.locks = make(map[core.Ref]*lock)

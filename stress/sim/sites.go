@@ -24,6 +24,8 @@ type site struct {
 
 	tier    jmm.Tier
 	conduit bool
+	// bookkeeping marks trusted code outside java.util.concurrent.
+	bookkeeping bool
 	// racy is set once the instruction has been seen to race. From then on threads are switched before it.
 	racy bool
 	// blocked stands for the waits that begin here.
@@ -125,6 +127,7 @@ func (w *Worker) siteOf(a interp.Activation) *site {
 	s := w.sites.named(fmt.Sprint(method, a.Method.Descriptor.Get(), a.BCI))
 	if s.method == "" {
 		s.method, s.source, s.tier, s.conduit = method, sourceOf(a), jmm.TierOf(class), jmm.IsConduit(class)
+		s.bookkeeping = s.tier == jmm.Trusted && !strings.HasPrefix(method, "java.util.concurrent.")
 	}
 	return s
 }

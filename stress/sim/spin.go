@@ -49,10 +49,12 @@ func (w controller) Looping(t *threads.Thread, at jmm.Site) error {
 		w.tell(a, Wait, "spins")
 		return w.block(a, hindrance{state: spinning, spunAt: w.changes})
 	}
-	if w.steps < w.nextTurn || w.solo {
+	if w.solo {
 		return nil
 	}
-	w.nextTurn = w.steps + turnSteps
+	if w.passes++; w.passes%turnPasses != 0 {
+		return nil
+	}
 	w.arrive(a, w.sites.blocking(in.site))
 	if w.guide == nil {
 		w.plan.Policy.Demote(&a.Contender)
@@ -77,7 +79,8 @@ func (w *Worker) spins(a *actor, in *instruction) bool {
 		in.exits = w.feedingExits(frame)
 	}
 	if now.own = digest(1, frame, in.exits); now.own == watch.own {
-		now.callers = 1
+		// A loop that allocates will bring on a collection, which may clear a reference that it is watching.
+		now.callers = uint64(a.thread.TLABTop) + uint64(w.vm.Heap.Stats().Used) + 1
 		for f := range framesOf(a.thread) {
 			if f != frame {
 				now.callers = digest(now.callers+uint64(f.Site().Insn), f, w.liveIn(f))

@@ -87,6 +87,8 @@ type Worker struct {
 
 	// services holds the library's own threads, which start only when a collection gives them work.
 	services []core.Root
+	// resources holds those made since the checkpoint.
+	resources map[resource]bool
 	// hasHooks is set once something has asked to be run at shutdown.
 	hasHooks bool
 	// atomicHashes is the state of the identity hashes that atomic steps draw.
@@ -97,7 +99,7 @@ type Worker struct {
 
 // NewWorker boots a VM and prepares its target.
 func NewWorker(c Config) (_ *Worker, err error) {
-	w := &Worker{canceled: c.Canceled, atomicHashes: 1 << 62}
+	w := &Worker{canceled: c.Canceled, atomicHashes: 1 << 62, resources: make(map[resource]bool)}
 	if w.canceled == nil {
 		w.canceled = new(atomic.Bool)
 	}

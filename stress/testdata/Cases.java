@@ -192,6 +192,21 @@ public class Cases {
         System.out.print(x + " " + ((int[]) shared)[0] + " " + (queue.remove() == weak));
     }
 
+    static void awaitsCollection() {
+        Reference<Object> weak = new WeakReference<>(new Object());
+        while (weak.get() != null) {
+            byte[] garbage = new byte[1 << 20];
+        }
+    }
+
+    /** The block of one run is free again for the next. */
+    static void allocatesNatively() throws Exception {
+        java.lang.reflect.Field field = Class.forName("sun.misc.Unsafe").getDeclaredField("theUnsafe");
+        field.setAccessible(true);
+        new java.util.zip.Inflater();
+        System.out.print(field.getType().getMethod("allocateMemory", long.class).invoke(field.get(null), 3000L));
+    }
+
     static void hook() {
         Runtime.getRuntime().addShutdownHook(thread(() -> System.out.print(x)));
         start(() -> x = 7);
