@@ -7,6 +7,7 @@ import (
 	bc "github.com/weft-jvm/weft/core/bytecode"
 	"github.com/weft-jvm/weft/interp/code"
 	"github.com/weft-jvm/weft/jit/ssa"
+	"github.com/weft-jvm/weft/jmm/race"
 	"github.com/weft-jvm/weft/monitor"
 )
 
@@ -18,6 +19,7 @@ func (b *builder) lock(object *ssa.Value) {
 	} else {
 		b.addWithState(b.NewValue(ssa.Lock, core.Void, object))
 	}
+	b.probeMonitor(race.Acquire, object)
 	b.locks = append(slices.Clip(b.locks), object)
 }
 
@@ -58,6 +60,7 @@ func (b *builder) keepLock(object *ssa.Value) {
 
 func (b *builder) releaseNewest() {
 	newest := len(b.locks) - 1
+	b.probeMonitor(race.Unlock, b.locks[newest])
 	unlock := b.NewValue(ssa.Unlock, core.Void, arguments(b.locks[newest:]).values()...)
 	if b.machine.Monitors.Config().Detail >= monitor.Marks {
 		unlock.State = b.stateDuringCall() // only so that the observer finds the source line
