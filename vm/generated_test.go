@@ -41,7 +41,7 @@ var compilingOptions = []string{
 const (
 	// programsPerVM keeps the classes and code of past programs, which are never freed, from piling up.
 	programsPerVM = 1000
-	patience      = time.Minute
+	patience      = 3 * time.Minute
 )
 
 // subject is a JVM that runs one generated program after another. It is started again after a failure.

@@ -198,11 +198,15 @@ public class World {
         }
     }
 
-    /** Gives an exception's class, message and frames, without the identity of a class loader. */
+    /**
+     * Gives an exception's class, message and frames. It leaves out what differs between JVMs: the identity
+     * of a class loader, and where a null came from, which HotSpot does not always find.
+     */
     static String describe(Throwable t) {
         detailsLeft--;
         String title = t.toString();
-        StringBuilder text = new StringBuilder(t instanceof ClassCastException ? title.substring(0, title.indexOf('(')) : title);
+        int end = title.indexOf(t instanceof ClassCastException ? " (" : " because ");
+        StringBuilder text = new StringBuilder(end < 0 ? title : title.substring(0, end));
         for (StackTraceElement e : t.getStackTrace()) {
             text.append(" at ").append(e.getClassName()).append('.').append(e.getMethodName()).append(':').append(e.getLineNumber());
         }
