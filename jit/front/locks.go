@@ -13,11 +13,14 @@ import (
 
 // lock takes an object's lock, unless the code holds it already.
 func (b *builder) lock(object *ssa.Value) {
-	if depth := slices.Index(b.locks, object); depth >= 0 && b.Func.RemoveLocks {
+	if depth := slices.Index(b.locks, object); depth >= 0 && b.RemoveLocks {
 		object = b.nestedIn(object, depth)
 		b.LocksRemoved++
 	} else {
-		b.addWithState(b.NewValue(ssa.Lock, core.Void, object))
+		lock := b.addWithState(b.NewValue(ssa.Lock, core.Void, object))
+		if config := b.machine.Monitors.Config(); config.Detail == monitor.Acquisitions {
+			lock.Aux = int64(config.Observer.CounterAt(b.scope.method, int(b.scope.body.BCIs.All()[b.at])))
+		}
 	}
 	b.probeMonitor(race.Acquire, object)
 	b.locks = append(slices.Clip(b.locks), object)
