@@ -44,16 +44,16 @@ func bindAccesses(c *native.Class) {
 
 func (t accessType) bindPair(c *native.Class, getSuffix string, getMode jmm.Mode, putSuffix string, putMode jmm.Mode) {
 	kind := t.kind
-	c.Raw("get"+t.name+getSuffix+location+")"+t.descriptor, func(e native.Env, args []core.Slot) (core.Slot, error) {
+	bindAccess(c, "get"+t.name+getSuffix+location+")"+t.descriptor, func(e native.Env, args []core.Slot) core.Slot {
 		value := jmm.Load(e.Heap, args[baseSlot].Ref(), args[offsetSlot].Long(), kind, getMode)
 		if kind == core.Boolean {
 			value = core.BoolSlot(value != 0) // Unsafe may have stored any byte there
 		}
-		return value, nil
+		return value
 	})
-	c.Raw("put"+t.name+putSuffix+location+t.descriptor+")V", func(e native.Env, args []core.Slot) (core.Slot, error) {
+	bindAccess(c, "put"+t.name+putSuffix+location+t.descriptor+")V", func(e native.Env, args []core.Slot) core.Slot {
 		jmm.Store(e.Heap, args[baseSlot].Ref(), args[offsetSlot].Long(), kind, putMode, args[valueSlot])
-		return 0, nil
+		return 0
 	})
 }
 
@@ -62,23 +62,22 @@ func (t accessType) bindAtomics(c *native.Class) {
 	if kind.IsWide() {
 		updateSlot++
 	}
-	exchange := func(e native.Env, args []core.Slot) (core.Slot, error) {
-		return jmm.CompareAndExchange(e.Heap, args[baseSlot].Ref(), args[offsetSlot].Long(), kind, args[valueSlot], args[updateSlot]), nil
+	exchange := func(e native.Env, args []core.Slot) core.Slot {
+		return jmm.CompareAndExchange(e.Heap, args[baseSlot].Ref(), args[offsetSlot].Long(), kind, args[valueSlot], args[updateSlot])
 	}
-	compareAndSet := func(e native.Env, args []core.Slot) (core.Slot, error) {
-		witness, err := exchange(e, args)
-		return core.BoolSlot(witness == args[valueSlot]), err
+	compareAndSet := func(e native.Env, args []core.Slot) core.Slot {
+		return core.BoolSlot(exchange(e, args) == args[valueSlot])
 	}
 	one, two := location+t.descriptor+")", location+t.descriptor+t.descriptor+")"
-	c.Raw("compareAndExchange"+t.name+two+t.descriptor, exchange)
-	c.Raw("compareAndSet"+t.name+two+"Z", compareAndSet)
-	c.Raw("weakCompareAndSet"+t.name+two+"Z", compareAndSet)
-	c.Raw("getAndSet"+t.name+one+t.descriptor, func(e native.Env, args []core.Slot) (core.Slot, error) {
-		return jmm.GetAndSet(e.Heap, args[baseSlot].Ref(), args[offsetSlot].Long(), kind, args[valueSlot]), nil
+	bindAccess(c, "compareAndExchange"+t.name+two+t.descriptor, exchange)
+	bindAccess(c, "compareAndSet"+t.name+two+"Z", compareAndSet)
+	bindAccess(c, "weakCompareAndSet"+t.name+two+"Z", compareAndSet)
+	bindAccess(c, "getAndSet"+t.name+one+t.descriptor, func(e native.Env, args []core.Slot) core.Slot {
+		return jmm.GetAndSet(e.Heap, args[baseSlot].Ref(), args[offsetSlot].Long(), kind, args[valueSlot])
 	})
 	if kind != core.Reference {
-		c.Raw("getAndAdd"+t.name+one+t.descriptor, func(e native.Env, args []core.Slot) (core.Slot, error) {
-			return jmm.GetAndAdd(e.Heap, args[baseSlot].Ref(), args[offsetSlot].Long(), kind, args[valueSlot]), nil
+		bindAccess(c, "getAndAdd"+t.name+one+t.descriptor, func(e native.Env, args []core.Slot) core.Slot {
+			return jmm.GetAndAdd(e.Heap, args[baseSlot].Ref(), args[offsetSlot].Long(), kind, args[valueSlot])
 		})
 	}
 }

@@ -25,20 +25,19 @@ func bindRawMemory(c *native.Class, memory *allocator) {
 		return nil
 	})
 	native.Proc5(c, "setMemory0", func(e native.Env, _, base core.Handle, offset, size int64, value int8) error {
-		fill(view(e, base, offset, size), byte(value))
-		return nil
+		return touching(func() { fill(view(e, base, offset, size), byte(value)) })
 	})
 	native.Proc6(c, "copyMemory0", func(e native.Env, _, from core.Handle, fromOffset int64, to core.Handle, toOffset, size int64) error {
-		copy(view(e, to, toOffset, size), view(e, from, fromOffset, size))
-		return nil
+		return touching(func() { copy(view(e, to, toOffset, size), view(e, from, fromOffset, size)) })
 	})
 	native.Proc7(c, "copySwapMemory0", func(e native.Env, _, from core.Handle, fromOffset int64, to core.Handle, toOffset, size, unit int64) error {
-		target := view(e, to, toOffset, size)
-		copy(target, view(e, from, fromOffset, size))
-		for element := range slices.Chunk(target, int(unit)) {
-			slices.Reverse(element)
-		}
-		return nil
+		return touching(func() {
+			target := view(e, to, toOffset, size)
+			copy(target, view(e, from, fromOffset, size))
+			for element := range slices.Chunk(target, int(unit)) {
+				slices.Reverse(element)
+			}
+		})
 	})
 	native.Func3(c, "getLoadAverage0", loadAverage)
 }

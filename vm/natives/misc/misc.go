@@ -8,6 +8,7 @@ package misc
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -43,6 +44,7 @@ func Register(r *native.Registry, options *flags.Options) {
 	r.Class("jdk/internal/misc/PreviewFeatures", func(c *native.Class) {
 		c.InSomeReleases().Constant("isPreviewEnabled", core.BoolSlot(options.EnablePreview))
 	})
+	r.Class("jdk/internal/vm/vector/VectorSupport", bindNoVectors)
 	r.Class("jdk/internal/perf/Perf", func(c *native.Class) { bindPerf(c, memory) })
 	r.Class("jdk/internal/loader/NativeLibraries", bindLibraries)
 }
@@ -72,6 +74,13 @@ func bindNoArchive(c *native.Class) {
 	}
 }
 
+// bindNoVectors leaves the Vector API to the loops that it has in Java.
+func bindNoVectors(c *native.Class) {
+	c.Constant("registerNatives", 0)
+	c.Constant("getMaxLaneCount", core.IntSlot(-1))
+	native.Func0(c.InSomeReleases(), "getCPUFeatures", func(e native.Env) (core.Handle, error) { return e.NewString("") })
+}
+
 // bindPerf gives the library's counters somewhere to live. No other process can see them.
 func bindPerf(c *native.Class, memory *allocator) {
 	c.Nothing("registerNatives")
@@ -90,6 +99,17 @@ func bindPerf(c *native.Class, memory *allocator) {
 
 // builtinLibraries are the JDK's libraries whose natives weft supplies.
 var builtinLibraries = [...]string{"java", "jimage", "net", "nio", "extnet", "zip", "management", "management_ext"}
+
+func whyNotLoaded(library string) string {
+	switch library {
+	case "libawt.so", "libfontmanager.so", "liblcms.so", "libjavajpeg.so", "libjsound.so":
+		return "weft does not support AWT, Swing, images or sound"
+	case "libsaproc.so":
+		return "weft does not support jhsdb"
+	default:
+		return "weft does not load JNI libraries"
+	}
+}
 
 func bindLibraries(c *native.Class) {
 	const library = "jdk/internal/loader/NativeLibraries$NativeLibraryImpl"
@@ -110,7 +130,7 @@ func bindLibraries(c *native.Class) {
 			return false, err
 		}
 		if !isBuiltin {
-			return false, core.UnsatisfiedLinkError.Errorf("%s: weft does not load JNI libraries", path)
+			return false, core.UnsatisfiedLinkError.Errorf("%s: %s", path, whyNotLoaded(filepath.Base(path)))
 		}
 		handle.Set(e, impl, int64(slices.Index(builtinLibraries[:], path)+1))
 		version.Set(e, impl, jniVersion1_8)
