@@ -24,6 +24,7 @@ var meaningless = [...]struct{ reason, names string }{
 	{"there is one compiler, fed by the interpreter's profile",
 		`TieredCompilation CICompilerCount InitialCodeCacheSize
 		SegmentedCodeCache UseCodeCacheFlushing AggressiveOpts OptimizeStringConcat UseFastAccessorMethods`},
+	{"there is no debugger", "-Xdebug"},
 	{"an exception always has its stack trace", "OmitStackTraceInFastThrow"},
 	{"there is no archive of shared classes", "-Xshare:auto -Xshare:off UseSharedSpaces SharedArchiveFile AutoCreateSharedArchive"},
 }

@@ -135,6 +135,9 @@ func (p *parser) apply(word string) error {
 			}
 		}
 	}
+	if err := refuseUnsupported(word); err != nil {
+		return err
+	}
 	if p.passOver(word, word) {
 		return nil
 	}
@@ -175,6 +178,9 @@ func (p *parser) applyFlag(word, setting string) error {
 	name, given, hasValue := strings.Cut(setting, "=")
 	switch f := find(name); {
 	case f == nil:
+		if err := refuseUnsupported(word); err != nil {
+			return err
+		}
 		if !p.passOver(word, name) && p.unrecognized == nil {
 			p.unrecognized = Refusal("Unrecognized VM option '" + setting + "'" + suggestion(name))
 		}

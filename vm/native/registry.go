@@ -98,6 +98,12 @@ func (r *Registry) Find(m *core.Method) interp.Native {
 	return func(*threads.Thread, []core.Slot) (core.Slot, error) { return 0, err }
 }
 
+// Implements reports whether m, a method of the JDK, has an implementation whose types agree with it.
+func (r *Registry) Implements(m *core.Method) bool {
+	class, name := formerly(m.Class.Get().Name.Get().String(), m.Name.Get().String())
+	return slices.ContainsFunc(r.bindingsOf(class), func(b Binding) bool { return b.names(name, m) && b.plan(r.Parts, m) != nil })
+}
+
 // Bindings yields every binding with the name of its class.
 func (r *Registry) Bindings() iter.Seq2[string, Binding] {
 	return func(yield func(string, Binding) bool) {
