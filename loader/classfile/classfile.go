@@ -45,6 +45,8 @@ type Options struct {
 	MustMatch bool
 	// Trusted skips the checks of names, flags and attributes, which the JDK's own classes need not pass.
 	Trusted bool
+	// Lenient allows a file older than Java 5 the names that a newer one may have, and not only identifiers.
+	Lenient bool
 	// PreviewVersion is the major version whose preview features are enabled, or zero.
 	PreviewVersion uint16
 }

@@ -41,6 +41,15 @@ func withAttributes(onCode, onMethod []attribute) []byte {
 	return slices.Concat(file, []byte{7, 0, 1, 7, 0, 2}, u2s(0x21, this, this+1, 0, 0, 1, 8, 3, 4), table(code, onMethod), u2s(0))
 }
 
+func TestOldFilesNeedIdentifiers(t *testing.T) {
+	var f File
+	file := bytes.Replace(withAttributes(nil, nil), []byte("\x00\x01m"), []byte("\x00\x01-"), 1)
+	assert.NoError(t, f.Parse(file, Options{}))
+	file[7] = Java5 - 1
+	assert.ErrorContains(t, f.Parse(file, Options{}), `Illegal method name "-"`)
+	assert.NoError(t, f.Parse(file, Options{Lenient: true}))
+}
+
 func TestTablesOfLocalsAndRepeatedAttributes(t *testing.T) {
 	const m, anInt, aLong = 3, 5, 6
 	plain := func(entry ...uint16) attribute { return attribute{"LocalVariableTable", append([]uint16{1}, entry...)} }

@@ -1,6 +1,10 @@
 package classfile
 
-import "github.com/weft-jvm/weft/core"
+import (
+	"strings"
+
+	"github.com/weft-jvm/weft/core"
+)
 
 const objectName = "java/lang/Object"
 
@@ -95,6 +99,23 @@ func validMemberName(name []byte, isMethod bool) bool {
 	return len(name) > 0
 }
 
+// suitsVersion reports whether the file may have a name or descriptor. Before Java 5 those were made of Java
+// identifiers, and the given punctuation. Any character beyond ASCII passes for a letter.
+func (f *File) suitsVersion(s []byte, punctuation string) bool {
+	if f.Major >= Java5 || f.options.Lenient || string(s) == core.ConstructorName || string(s) == core.InitializerName {
+		return true
+	}
+	for i, b := range s {
+		letter := b >= 0x80 || b|0x20 >= 'a' && b|0x20 <= 'z' || b == '_' || b == '$'
+		if !letter && (i == 0 || b < '0' || b > '9') && strings.IndexByte(punctuation, b) < 0 {
+			return false
+		}
+	}
+	return true
+}
+
+const typePunctuation = "/[;()"
+
 // validUtf8 checks modified UTF-8. Compilers before Java 1.4 spent more bytes than a character needs.
 func validUtf8(s []byte, major uint16) bool {
 	strict := major >= 48
@@ -119,19 +140,19 @@ func validUtf8(s []byte, major uint16) bool {
 }
 
 func (f *File) checkFieldName(name []byte) {
-	if !validMemberName(name, false) {
+	if !validMemberName(name, false) || !f.suitsVersion(name, "") {
 		f.reject("Illegal field name \"%s\" in class %s", name, f.title())
 	}
 }
 
 func (f *File) checkField(name, descriptor []byte) {
-	if f.checkFieldName(name); !ValidFieldDescriptor(descriptor) {
+	if f.checkFieldName(name); !ValidFieldDescriptor(descriptor) || !f.suitsVersion(descriptor, typePunctuation) {
 		f.reject("Field \"%s\" in class %s has illegal signature \"%s\"", name, f.title(), descriptor)
 	}
 }
 
 func (f *File) checkMethod(name, descriptor []byte) (slots int) {
-	if !validMemberName(name, true) {
+	if !validMemberName(name, true) || !f.suitsVersion(name, "") {
 		f.reject("Illegal method name \"%s\" in class %s", name, f.title())
 	}
 	return f.checkMethodDescriptor(name, descriptor)
@@ -142,7 +163,7 @@ func (f *File) checkMethodDescriptor(name, descriptor []byte) (slots int) {
 	if valid && len(name) > 0 && name[0] == '<' {
 		valid = descriptor[len(descriptor)-1] == 'V' && (slots == 0 || f.Major < Java7 || string(name) == core.ConstructorName)
 	}
-	if !valid {
+	if !valid || !f.suitsVersion(descriptor, typePunctuation) {
 		f.reject("Method \"%s\" in class %s has illegal signature \"%s\"", name, f.title(), descriptor)
 	}
 	return slots

@@ -138,7 +138,7 @@ func (f *File) checkHandleTarget(kind core.RefKind, target core.PoolIndex) {
 func (f *File) checkContent(i core.PoolIndex) {
 	switch entry := &f.Pool[i]; entry.Tag {
 	case core.TagClass:
-		if name := f.Utf8(entry.First); !ValidClassName(name) {
+		if name := f.Utf8(entry.First); !ValidClassName(name) || !f.suitsVersion(name, typePunctuation) {
 			f.rejectIn("Illegal class name \"%s\"", name)
 		}
 	case core.TagMethodType:

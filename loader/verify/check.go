@@ -11,6 +11,7 @@ import (
 
 // check verifies the method against its stack maps (JVMS 4.10.1).
 func (v *verifier) check(arguments int) {
+	v.checkHandlerTable()
 	v.readAttributes(arguments)
 	reachable := true
 	for i := range v.insns {
@@ -114,9 +115,9 @@ func (v *verifier) readAttributes(arguments int) {
 func (c *cursor) checkScopes() {
 	for range c.u2() {
 		if start, length := c.u2(), c.u2(); c.at(start) == nil {
-			c.fail("Illegal local variable table start_pc %d in method '%v'", start, c.method)
+			c.malformed("Illegal local variable table start_pc %d", start)
 		} else if !c.endsRange(start + length) {
-			c.fail("Illegal local variable table length %d in method '%v'", length, c.method)
+			c.malformed("Illegal local variable table length %d", length)
 		}
 		c.take(6) // name, descriptor and slot
 	}

@@ -47,6 +47,7 @@ func (v *verifier) findJoins() {
 			in.joins = true
 		}
 	}
+	v.checkHandlerTable()
 	for _, h := range v.method.Handlers.All() {
 		join(int(h.Target))
 	}

@@ -139,16 +139,11 @@ func (v *verifier) leaveSubroutine() {
 	v.crossBoundary()
 	finished, locals := v.calls[active], make([]vtype, len(v.locals))
 	for _, jsr := range s.callers {
-		before := v.frameAt(jsr)
-		after := frame{locals, v.stack, v.constructing, v.cloneCalls(before.calls)}
-		for i, t := range before.locals {
+		for i, t := range v.frameAt(jsr).locals {
 			if locals[i] = t; finished.used[i] || t.sort() == uninitialized {
 				locals[i] = v.locals[i]
 			}
 		}
-		for _, outer := range after.calls {
-			v.addUses(outer, finished)
-		}
-		v.merge(v.after(jsr), after)
+		v.merge(v.after(jsr), frame{locals, v.stack, v.constructing, v.calls[:active]})
 	}
 }

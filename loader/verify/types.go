@@ -250,7 +250,7 @@ func (v *verifier) unite(known, other vtype) vtype {
 		return other
 	case known.holdsReferences() && other.holdsReferences():
 		return v.unite(known-dimension, other-dimension) + dimension
-	case known.isArray() || other.isArray() || known == object || other == object || v.load(known).IsInterface():
+	case known.isArray() || other.isArray() || known == object || v.load(known).IsInterface() || other == object:
 		return object
 	}
 	common, c := v.load(known), v.load(other)

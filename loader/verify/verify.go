@@ -87,9 +87,11 @@ func Class(c *core.Class, host Host) error {
 	defer verifiers.Put(v)
 	err := v.run(c, host, c.MajorVersion < classfile.Java6)
 	if v.refused && c.MajorVersion == classfile.Java6 {
-		if second := v.run(c, host, true); !v.refused {
-			return second
+		second := v.run(c, host, true)
+		if v.refused { // HotSpot keeps the words of the first refusal
+			second.(*core.Exception).Message = err.(*core.Exception).Message
 		}
+		return second
 	}
 	return err
 }
@@ -122,7 +124,6 @@ func (v *verifier) verifyMethod(m *core.Method) {
 	v.steps += stepsPerByte * int(m.Code.Len)
 	v.frames, v.kept = v.frames[:0], v.kept[:0]
 	v.readInstructions()
-	v.checkHandlerTable()
 	arguments := v.enterMethod()
 	if v.inferring {
 		v.infer()
