@@ -13,6 +13,7 @@ import (
 	"runtime/debug"
 
 	"github.com/weft-jvm/weft/core/flags"
+	"github.com/weft-jvm/weft/loader/jdk"
 	"github.com/weft-jvm/weft/vm"
 )
 
@@ -44,6 +45,12 @@ func run(args []string) (status int, err error) {
 		_, err := os.Stdout.WriteString(new(flags.Options).Listing())
 		return 0, err
 	}
+	if options.Action == flags.MakeJDK {
+		if err := makeJDK(options.Main); err != nil {
+			return 1, fmt.Errorf("cannot make a JDK folder: %w", err)
+		}
+		return 0, nil
+	}
 
 	if options.Check.Simulates() {
 		return runCheck(options, args)
@@ -67,6 +74,18 @@ func run(args []string) (status int, err error) {
 	defer tools.close()
 	go signals.forward(machine, tools, !options.ReduceSignalUsage)
 	return machine.Run()
+}
+
+func makeJDK(folder string) error {
+	installed, err := jdk.Find()
+	if err != nil {
+		return err
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	return installed.MakeStandIn(folder, self)
 }
 
 // tuneGo fits Go's runtime to a process whose large heap is not Go's.

@@ -48,6 +48,14 @@ func (p *parser) runModule(text string) error {
 	return p.property("jdk.module.main", module)
 }
 
+func (p *parser) makeJDK(folder string) error {
+	if folder == "" {
+		return errNoValue
+	}
+	p.Action, p.Main = MakeJDK, folder
+	return nil
+}
+
 func (p *parser) patchModule(text string) error {
 	if strings.HasPrefix(text, "java.") || strings.HasPrefix(text, "jdk.") {
 		return errors.New("weft cannot patch the modules of the JDK")

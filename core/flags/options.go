@@ -128,6 +128,7 @@ const (
 	ShowFlags // their defaults
 	ListModules
 	DescribeModule // named by Main
+	MakeJDK        // in the folder that Main names
 )
 
 // Launch is the way in which a program is named. The values are those of sun.launcher.LauncherHelper.

@@ -32,6 +32,7 @@ var table = [...]section{
 			}},
 		{"--dry-run", bare, "", "load the main class, but do not run it", true,
 			func(p *parser, _ string) error { return set(&p.Action, DryRun) }},
+		{"--make-jdk", separate, "folder", "write a JDK whose bin/java is weft, for build tools, and exit", true, (*parser).makeJDK},
 		{"-D", joined, "name=value", "set a system property", false, (*parser).userProperty},
 		{"--enable-preview", bare, "", "admit classes that use the preview features of the JDK's release", false,
 			func(p *parser, _ string) error { return set(&p.EnablePreview, true) }},

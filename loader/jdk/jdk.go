@@ -1,4 +1,4 @@
-// Package jdk finds the installed JDK whose class library weft runs. It only reads the JDK's files.
+// Package jdk finds the installed JDK whose class library weft runs. It changes none of the JDK's files.
 package jdk
 
 import (
@@ -29,8 +29,14 @@ type JDK struct {
 	facts string
 }
 
-// Find opens the JDK that JAVA_HOME names or, if that is unset, the one of the java on PATH.
+// Find opens the JDK that JAVA_HOME names or, if that is unset, the one of the java on PATH. But like any
+// JDK's java, that of a stand-in uses the folder that it is in.
 func Find() (*JDK, error) {
+	if program, err := os.Executable(); err == nil {
+		if home := standInAround(program); home != "" {
+			return Open(home)
+		}
+	}
 	if home := os.Getenv("JAVA_HOME"); home != "" {
 		found, err := Open(home)
 		if err != nil {
