@@ -13,7 +13,7 @@ import (
 
 const (
 	// maxSpareGoroutines bounds the goroutines of ended threads that wait to carry another.
-	maxSpareGoroutines = 256
+	maxSpareGoroutines = keptStacks
 	// closeGrace is how long Close waits for threads to come back from I/O that cannot be canceled.
 	closeGrace = 100 * time.Millisecond
 )
