@@ -48,6 +48,8 @@ type Realm struct {
 	reached  bool
 	// died is the number of the unloading that found the realm dead, or zero.
 	died int
+	// freed is set once its memory can be reused.
+	freed atomic.Bool
 }
 
 // chunk is a run of granules.
@@ -247,6 +249,9 @@ func (r Reading) End() {
 	r.arena.reclaim()
 }
 
+// IsFreed reports whether the realm is dead, and no [Reading] can see it.
+func (r *Realm) IsFreed() bool { return r.freed.Load() }
+
 // reclaim frees the memory of the realms that died before every reading began. The caller holds the lock.
 func (a *Arena) reclaim() {
 	s, freed := &a.realms, 0
@@ -255,6 +260,7 @@ func (a *Arena) reclaim() {
 			clear(SliceAt[byte](a.Addr(c.start()), c.count*granuleSize))
 			s.assign(c, nil)
 		}
+		s.dead[freed].freed.Store(true)
 	}
 	if freed > 0 {
 		s.dead, s.cursors = slices.Delete(s.dead, 0, freed), [len(s.cursors)]int{}

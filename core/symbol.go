@@ -4,11 +4,12 @@ import "strings"
 
 // Symbol is an interned name or descriptor, in the class file's modified UTF-8. Its bytes follow it.
 type Symbol struct {
-	Hash uint32
-	Len  uint32
+	// Users counts the realms that need the symbol, or is zero if it lasts as long as the VM.
+	Users uint32
+	Len   uint32
 }
 
-// String views the bytes without copying them. The string dies with the VM's memory.
+// String views the bytes without copying them. The string dies with the symbol.
 func (s *Symbol) String() string { return stringAt(AddrOf(s)+Addr(SizeOf[Symbol]()), int(s.Len)) }
 
 // The names of the methods that the VM treats specially.

@@ -39,6 +39,7 @@ type builder struct {
 	file       classfile.File
 	class      *core.Class
 	home       core.Allocator
+	realm      *core.Realm // home, if that is one
 	interfaces []*core.Class
 	// origin is where the start of the class file would lie, had all of it been copied into the arena.
 	origin core.Offset
@@ -75,13 +76,22 @@ func (l *Loader) define(t *threads.Thread, d *Definition) (c *core.Class, fresh 
 	b.started = time.Now()
 	defer func() {
 		l.definingTime.Add(time.Since(b.started))
-		b.file.Bytes, b.home = nil, nil
+		b.file.Bytes, b.home, b.realm = nil, nil, nil
 		l.builders.Put(b)
 	}()
 	trusted := d.fromImage || d.Privileged && d.Loader.IsBoot()
-	options := classfile.Options{Name: d.Name, MustMatch: d.Name != "" && !d.Hidden, Trusted: trusted, PreviewVersion: l.previewVersion}
+	options := classfile.Options{Name: d.Name, MustMatch: d.Name != "" && !d.Hidden, PreviewVersion: l.previewVersion}
+	options.Trusted, options.Lenient = trusted, d.Loader.Builtin
 	if err := b.file.Parse(d.Bytes, options); err != nil {
 		return nil, false, err
+	}
+	if b.home = homeOf(l, d.Loader); d.Alone {
+		b.home = l.newHome()
+		b.home.Need(core.OffsetOf(d.Loader))
+	}
+	if b.realm, _ = b.home.(*core.Realm); b.realm != nil {
+		b.realm.Pin()
+		defer b.realm.Unpin()
 	}
 	name, err := b.chooseName(d)
 	if err != nil {
@@ -90,19 +100,10 @@ func (l *Loader) define(t *threads.Thread, d *Definition) (c *core.Class, fresh 
 	if existing := l.lookup(d.Loader, name); existing != nil && !d.Hidden {
 		return existing, false, nil
 	}
-	if b.home = homeOf(l, d.Loader); d.Alone {
-		b.home = l.newHome()
-		b.home.Need(core.OffsetOf(d.Loader))
-	}
-	realm, mortal := b.home.(*core.Realm)
-	if mortal {
-		realm.Pin()
-		defer realm.Unpin()
-	}
 	if err := b.build(t, d, name); err != nil {
 		return nil, false, err
 	}
-	if c = b.class; mortal {
+	if c = b.class; b.realm != nil {
 		t.NewHandle(l.mirror(c).Ref())
 	}
 	l.announce(t, c, b.overridden)
@@ -116,11 +117,11 @@ func (l *Loader) define(t *threads.Thread, d *Definition) (c *core.Class, fresh 
 }
 
 func (b *builder) chooseName(d *Definition) (*core.Symbol, error) {
-	name := intern(b.Loader, b.file.Name())
+	name := intern(b.Loader, b.realm, b.file.Name())
 	switch {
 	case d.Name == "" || d.Name == name.String():
 	case d.Hidden && classfile.ValidClassName(d.Name) && d.Name[0] != '[':
-		name = b.Intern(d.Name)
+		name = intern(b.Loader, b.realm, d.Name)
 	default:
 		return nil, core.NoClassDefFoundError.Errorf("%s (wrong name: %v)", d.Name, name)
 	}
@@ -147,7 +148,7 @@ func (b *builder) build(t *threads.Thread, d *Definition, name *core.Symbol) err
 	c.Package.Set(b.packageFor(d.Loader, packageName(name.String())))
 	if c.Name.Set(name); d.Hidden {
 		c.Traits |= core.HiddenClass
-		c.Name.Set(b.Intern(fmt.Sprintf("%v%s%016x", name, core.HiddenMark, c.ID())))
+		c.Name.Set(intern(b.Loader, b.realm, fmt.Sprintf("%v%s%016x", name, core.HiddenMark, c.ID())))
 		if c.NestHost.Set(c); d.NestHost != nil {
 			c.NestHost.Set(d.NestHost)
 			b.home.Need(core.OffsetOf(d.NestHost))
@@ -189,7 +190,7 @@ func (b *builder) copyPool() {
 		to.Tag, to.First, to.Second = from.Tag, from.First, from.Second
 		switch from.Tag {
 		case core.TagUtf8:
-			to.Value.Store(uint64(core.OffsetOf(internLocked(b.Loader, b.file.Utf8(core.PoolIndex(i))))))
+			to.Value.Store(uint64(core.OffsetOf(internLocked(b.Loader, b.realm, b.file.Utf8(core.PoolIndex(i))))))
 		case core.TagInteger, core.TagFloat, core.TagLong, core.TagDouble:
 			to.Value.Store(b.file.Bits(core.PoolIndex(i)))
 		}

@@ -244,7 +244,7 @@ func (l *Loader) selectDefault(c *core.Class, name, descriptor *core.Symbol) *co
 // a space and the message.
 func (l *Loader) standIn(user *core.Class, m *core.Method, class core.ExceptionClass, message string) *core.Method {
 	s := derive(homeOf(l, user), m, m.Descriptor.Get(), core.AccPublic|core.AccAbstract)
-	s.Failure.Set(l.Intern(string(class) + " " + message))
+	s.Failure.Set(l.InternFor(core.OffsetOf(user), string(class)+" "+message))
 	return s
 }
 

@@ -103,6 +103,7 @@ func (l *Loader) linkerFor(declaration *core.Method, descriptor *core.Symbol) *c
 	if linker == core.NoLinker {
 		return nil
 	}
+	descriptor = l.Intern(descriptor.String()) // the record outlives its first caller
 	l.lock.Lock()
 	defer l.lock.Unlock()
 	m := l.linkers.get(keyOf(declaration, descriptor))

@@ -39,7 +39,7 @@ func (b *builder) loadSupertypes(t *threads.Thread, d *Definition, name *core.Sy
 }
 
 func (b *builder) loadSupertype(t *threads.Thread, from *core.ClassLoader, i core.PoolIndex) (*core.Class, error) {
-	name := intern(b.Loader, b.file.ClassName(i))
+	name := intern(b.Loader, b.realm, b.file.ClassName(i))
 	b.lock.Lock()
 	c := b.classes.get(keyOf(from, name))
 	_, circular := b.extending[extension{t.ID, keyOf(from, name)}]
@@ -168,7 +168,7 @@ func (l *Loader) ArrayOf(t *threads.Thread, c *core.Class) (*core.Class, error) 
 	}
 	object := l.Known.Object
 	array := core.New[core.Class](homeOf(l, c))
-	array.Name.Set(l.Intern(name))
+	array.Name.Set(l.InternFor(core.OffsetOf(c), name))
 	array.Super.Set(object)
 	array.Component.Set(c)
 	array.Package.Set(c.Package.Get())

@@ -101,7 +101,14 @@ func (l *Loader) Load(t *threads.Thread, from *core.ClassLoader, name string) (*
 	if !classfile.ValidClassName(name) {
 		return nil, nil
 	}
-	return l.load(t, from, l.Intern(name))
+	// Every loader asks the boot loader first, which must not keep each name that it lacks.
+	if from.IsBoot() && name[0] != '[' {
+		if c := l.FindLoaded(from, name); c != nil {
+			return c, nil
+		}
+		return l.loadFromDisk(t, name)
+	}
+	return l.load(t, from, l.InternFor(core.OffsetOf(from), name))
 }
 
 func (l *Loader) load(t *threads.Thread, from *core.ClassLoader, name *core.Symbol) (c *core.Class, err error) {
@@ -109,7 +116,7 @@ func (l *Loader) load(t *threads.Thread, from *core.ClassLoader, name *core.Symb
 		if element == "" {
 			c = l.Primitive(core.KindOf(name.String()[dimensions]))
 		} else {
-			c, err = l.load(t, from, l.Intern(element))
+			c, err = l.load(t, from, l.InternFor(core.OffsetOf(from), element))
 		}
 		for ; c != nil && dimensions > 0; dimensions-- {
 			c, err = l.ArrayOf(t, c)
@@ -120,7 +127,7 @@ func (l *Loader) load(t *threads.Thread, from *core.ClassLoader, name *core.Symb
 		return c, nil
 	}
 	if from.IsBoot() {
-		return l.loadFromDisk(t, name)
+		return l.loadFromDisk(t, name.String())
 	}
 	// The JDK's own loaders would only pass these names on, so running their code is a waste.
 	if from.Builtin && isPlatformName(name.String()) {
@@ -169,8 +176,8 @@ func (l *Loader) askLoader(t *threads.Thread, from *core.ClassLoader, name *core
 }
 
 // loadFromDisk is the boot loader. A package of one of its modules is found only in the image.
-func (l *Loader) loadFromDisk(t *threads.Thread, name *core.Symbol) (*core.Class, error) {
-	d := Definition{Loader: &l.boot, Name: name.String()}
+func (l *Loader) loadFromDisk(t *threads.Thread, name string) (*core.Class, error) {
+	d := Definition{Loader: &l.boot, Name: name}
 	var err error
 	if module := l.bootModuleOf(packageName(d.Name)); module.IsNamed() {
 		d.fromImage = true
@@ -215,9 +222,9 @@ func (l *Loader) require(t *threads.Thread, from *core.ClassLoader, name *core.S
 func (l *Loader) TypeOf(t *threads.Thread, from *core.Class, descriptor string) (*core.Class, error) {
 	switch descriptor[0] {
 	case 'L':
-		return l.require(t, from.Loader(), l.Intern(descriptor[1:len(descriptor)-1]))
+		return l.require(t, from.Loader(), l.InternFor(core.OffsetOf(from), descriptor[1:len(descriptor)-1]))
 	case '[':
-		return l.require(t, from.Loader(), l.Intern(descriptor))
+		return l.require(t, from.Loader(), l.InternFor(core.OffsetOf(from), descriptor))
 	default:
 		return l.Primitive(core.KindOf(descriptor[0])), nil
 	}

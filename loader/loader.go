@@ -70,6 +70,7 @@ type Loader struct {
 	verifies, verifiesJDK bool
 
 	symbolsLock sync.Mutex
+	leases      symbolLeases
 	// lock guards the tables of the catalog, and extending.
 	lock sync.Mutex
 	*catalog
@@ -118,6 +119,7 @@ func New(a *core.Arena, h *heap.Heap, m *monitor.Monitors, j *jdk.JDK) (*Loader,
 		catalog: core.New[catalog](a), extending: make(map[extension]struct{}),
 	}
 	l.builders.New = func() any { return &builder{Loader: l} }
+	l.leases = newSymbolLeases()
 	l.SetLimits(Limits{})
 	h.AddRecordUser(l)
 	h.SetRecordFinder(l.findRecords)

@@ -29,7 +29,7 @@ func TestSymbolsAndTablesSurviveGrowth(t *testing.T) {
 		byName.put(f.arena, keyOf(byName, symbols[i]), symbols[i/2])
 	}
 	for i, symbol := range symbols {
-		if intern(f.Loader, fmt.Append(nil, "symbol ", i)) != symbol || byName.get(keyOf(byName, symbol)) != symbols[i/2] {
+		if intern(f.Loader, nil, fmt.Append(nil, "symbol ", i)) != symbol || byName.get(keyOf(byName, symbol)) != symbols[i/2] {
 			require.FailNow(t, "lost", "%v", symbol)
 		}
 	}

@@ -49,7 +49,7 @@ func (l *Loader) bootModuleOf(pkg string) *core.Module {
 }
 
 func (l *Loader) packageFor(loader *core.ClassLoader, name string) *core.Package {
-	symbol := l.Intern(name)
+	symbol := l.InternFor(core.OffsetOf(loader), name)
 	l.lock.Lock()
 	defer l.lock.Unlock()
 	return l.requirePackage(symbol, l.defaultModule(loader))
@@ -82,7 +82,8 @@ func (l *Loader) DefineModule(d ModuleDefinition) error {
 	if given == core.Null {
 		return core.IllegalArgumentException.Errorf("Module name cannot be null")
 	}
-	name, loader := l.Intern(l.NameString(given)), l.LoaderOf(l.refField(d.Object, l.Offsets.moduleLoader))
+	loader := l.LoaderOf(l.refField(d.Object, l.Offsets.moduleLoader))
+	name := l.InternFor(core.OffsetOf(loader), l.NameString(given))
 	m := &l.javaBase
 	if name != m.Name.Get() {
 		m = nil
@@ -91,7 +92,7 @@ func (l *Loader) DefineModule(d ModuleDefinition) error {
 	}
 	packages := make([]*core.Symbol, len(d.Packages))
 	for i, pkg := range d.Packages {
-		if packages[i] = l.Intern(pkg); !loader.Privileged && isPlatformName(pkg+"/") {
+		if packages[i] = l.InternFor(core.OffsetOf(loader), pkg); !loader.Privileged && isPlatformName(pkg+"/") {
 			return core.IllegalArgumentException.Errorf("Class loader (instance of): %v tried to define prohibited package name: %s",
 				l.arena.ClassOf(l.arena.Root(loader.Object)), core.DottedName(pkg))
 		}

@@ -118,6 +118,7 @@ func (l *Loader) Forget(u *heap.Unloading) {
 	if !u.AnyDied {
 		return
 	}
+	l.purgeSymbols()
 	l.lock.Lock()
 	defer l.lock.Unlock()
 	for link := &l.newestClass; link.Get() != nil; {

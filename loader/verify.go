@@ -35,7 +35,7 @@ type verifierHost struct {
 }
 
 func (h verifierHost) Load(from *core.Class, name string) (*core.Class, error) {
-	return h.loader.require(h.thread, from.Loader(), h.loader.Intern(name))
+	return h.loader.require(h.thread, from.Loader(), h.loader.InternFor(core.OffsetOf(from), name))
 }
 
 func (verifierHost) Field(c *core.Class, name, descriptor *core.Symbol) *core.Field {
