@@ -3,7 +3,6 @@ package sim
 import (
 	"errors"
 	"hash/fnv"
-	"slices"
 	"strings"
 
 	"github.com/weft-jvm/weft/core"
@@ -247,7 +246,14 @@ func (w *Worker) reset() error {
 		return nil
 	}
 	tasks := w.collectTasks()
-	for w.restore(true); len(tasks) > 0; w.restore(true) {
+	w.restore(true)
+	return w.advance(tasks)
+}
+
+// advance moves the checkpoint past each of the tasks that does not spoil the VM. Those before a spoiler are
+// done again and kept at once, so that many spoilers do not cost many passes over all the rest.
+func (w *Worker) advance(tasks []task) error {
+	for len(tasks) > 0 {
 		spoiler, err := w.perform(tasks)
 		if err != nil {
 			return err
@@ -255,7 +261,11 @@ func (w *Worker) reset() error {
 		if spoiler < 0 {
 			return w.checkpoint()
 		}
-		tasks = slices.Delete(tasks, spoiler, spoiler+1)
+		w.restore(true)
+		if err := w.advance(tasks[:spoiler]); err != nil {
+			return err
+		}
+		tasks = tasks[spoiler+1:]
 	}
 	return nil
 }
