@@ -68,16 +68,22 @@ public class Locks {
         pool.shutdown();
     }
 
+    /** With -Dclock=cpu, the time that the process has had on all cores, which a busy machine disturbs less. */
+    static long now() {
+        if (!"cpu".equals(System.getProperty("clock"))) return System.nanoTime();
+        return ProcessHandle.current().info().totalCpuDuration().orElseThrow().toNanos();
+    }
+
     static void time(Workload workload, int operations) throws Exception {
         workload.run(operations / 10);
-        long start = System.nanoTime();
+        long start = now();
         workload.run(operations);
-        System.out.println(Math.round(10.0 * (System.nanoTime() - start) / operations) / 10.0);
+        System.out.println(Math.round(10.0 * (now() - start) / operations) / 10.0);
     }
 
     public static void main(String[] args) throws Exception {
         switch (args[0]) {
-            case "solo" -> time(Locks::solo, 20_000_000);
+            case "solo" -> time(Locks::solo, 50_000_000);
             case "handOver" -> time(Locks::handOver, 2_000_000);
             case "storm" -> time(contended(2, 0, 0), 6_000_000);
             case "brief" -> time(contended(2, 200, 200), 600_000);

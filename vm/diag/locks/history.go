@@ -1,8 +1,6 @@
 package locks
 
 import (
-	"math"
-	"slices"
 	"sync"
 
 	"go.uber.org/atomic"
@@ -44,22 +42,30 @@ func (h *history) note(who holder, now, grain int64) {
 		return
 	}
 	if len(h.tenures) == maxTenures {
-		h.forgetOne(now)
+		h.thin(now)
 	}
 	h.tenures = append(h.tenures, tenure{who, now})
 }
 
-// forgetOne leaves to the next holder the tenure that is shortest for its age, and so is the least part
-// of any wait that is still going on.
-func (h *history) forgetOne(now int64) {
-	least, leastPart, from := 0, math.Inf(1), int64(0)
-	for i, t := range h.tenures[:len(h.tenures)-1] {
-		if part := float64(t.until-from) / float64(now-from+1); part < leastPart {
-			least, leastPart = i, part
-		}
-		from = t.until
+// thin leaves to the next holder tenures that are short for their age, and so are a small part of any wait
+// that is still going on. It drops no two neighbours, and never the last.
+func (h *history) thin(now int64) {
+	var parts [maxTenures - 1]float64
+	var from int64
+	var sum float64
+	for i := range parts {
+		until := h.tenures[i].until
+		parts[i] = float64(until-from) / float64(now-from+1)
+		sum, from = sum+parts[i], until
 	}
-	h.tenures = slices.Delete(h.tenures, least, least+1)
+	// Twice the mean is above half of them, whatever the rounding.
+	small, kept, mayDrop := 2*sum/float64(len(parts)), h.tenures[:0], true
+	for i, t := range h.tenures {
+		if mayDrop = !mayDrop || i == len(parts) || parts[i] > small; mayDrop {
+			kept = append(kept, t)
+		}
+	}
+	h.tenures = kept
 }
 
 // shareOut charges ticks to the holders of the time from one moment to another, in proportion. What

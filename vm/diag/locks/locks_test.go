@@ -82,7 +82,7 @@ func TestHistoryRemembersALongHoldThroughManyShortOnes(t *testing.T) {
 		h.note(holder{site: 1 + i%2}, now, 0)
 	}
 	h.shareOut(c, now, 0, now)
-	assert.Len(t, h.tenures, maxTenures)
+	assert.LessOrEqual(t, len(h.tenures), maxTenures)
 	assert.EqualValues(t, 1e9, chargesBySite(c)[9])
 }
 
