@@ -65,6 +65,8 @@ type realms struct {
 	// extent is how far from the top granules have ever been taken, and inUse what live realms have. Both
 	// are in bytes.
 	extent, inUse atomic.Int64
+	// spare is the sum given to [Arena.CountSpare].
+	spare atomic.Int64
 
 	lock sync.Mutex
 	// cursors says, for each order of size, where the search for free granules goes on.
@@ -106,7 +108,11 @@ func (a *Arena) Of(record Offset) Allocator {
 }
 
 // InUse is the number of bytes of metadata, that of realms included.
-func (a *Arena) InUse() int { return a.Used() + int(a.realms.inUse.Load()) }
+func (a *Arena) InUse() int { return a.Used() + int(a.realms.inUse.Load()-a.realms.spare.Load()) }
+
+// CountSpare records that the owner of some bytes from [Arena.Allocate] has set them aside for reuse or,
+// if the number is negative, has reused them.
+func (a *Arena) CountSpare(bytes int) { a.realms.spare.Add(int64(bytes)) }
 
 // Footprint is [Arena.InUse] and the room that unloading has left for reuse.
 func (a *Arena) Footprint() int { return a.Used() + int(a.realms.extent.Load()) }

@@ -212,6 +212,7 @@ func (s *symbolLeases) allocate(a *core.Arena, length int) core.Addr {
 		return a.Allocate(room)
 	}
 	s.spare[room] = spare[:len(spare)-1]
+	a.CountSpare(-room)
 	return a.Addr(spare[len(spare)-1])
 }
 
@@ -232,6 +233,7 @@ func (l *Loader) purgeSymbols() {
 			}
 			if symbol.Users--; symbol.Users == 0 {
 				l.symbols.remove(symbol)
+				l.arena.CountSpare(roomFor(int(symbol.Len)))
 				batch = dyingSymbols{realm, append(batch.symbols, offset)}
 			}
 		}
