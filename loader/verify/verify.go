@@ -13,6 +13,7 @@
 package verify
 
 import (
+	"errors"
 	"sync"
 
 	"github.com/weft-jvm/weft/core"
@@ -89,7 +90,9 @@ func Class(c *core.Class, host Host) error {
 	if v.refused && c.MajorVersion == classfile.Java6 {
 		second := v.run(c, host, true)
 		if v.refused { // HotSpot keeps the words of the first refusal
-			second.(*core.Exception).Message = err.(*core.Exception).Message
+			first, _ := errors.AsType[*core.Exception](err)
+			last, _ := errors.AsType[*core.Exception](second)
+			last.Message = first.Message
 		}
 		return second
 	}

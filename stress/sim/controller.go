@@ -118,10 +118,10 @@ func (w controller) Halt(status int) {
 func (w controller) Fail(err error) { w.abort(err) }
 
 // Clock implements [vm.Controller].
-func (w controller) Clock() threads.Clock { return virtualClock{w.Worker} }
+func (w controller) Clock() threads.Clock { return virtualClock(w) }
 
 // Locks implements [vm.Controller].
-func (w controller) Locks() monitor.Front { return locks{w.Worker} }
+func (w controller) Locks() monitor.Front { return locks(w) }
 
 const (
 	// firstNanos is System.nanoTime before a run's own origin is added.

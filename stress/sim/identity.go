@@ -32,7 +32,7 @@ func (w *Worker) Fingerprint() (sum uint32) {
 		}
 		for i := range c.Methods.All() {
 			m := &c.Methods.All()[i]
-			_, _ = fmt.Fprint(digest, m, m.Access, m.Code.All())
+			_, _ = fmt.Fprintf(digest, "%v %v %x", m, m.Access, m.Code.All())
 		}
 		sum += digest.Sum32()
 	}

@@ -89,7 +89,7 @@ const hasPaused = ^uint64(0)
 // begin clears the state of the last run.
 func (w *Worker) begin(plan Plan) {
 	plan.Budget = cmp.Or(plan.Budget, DefaultBudget)
-	w.shadow.clear()
+	w.clear()
 	clear(w.locks)
 	w.run = run{
 		plan: plan, departures: w.departures[:0], actors: w.actors[:0], live: w.live[:0], enabled: w.enabled, contenders: w.contenders,
@@ -274,6 +274,6 @@ func (w *Worker) simulates() bool { return !w.solo && w.current.atomic == 0 && w
 func (w *Worker) trySolo(a *actor) {
 	if len(w.live) == 1 && a.view.KnowsAll() && a.early.Insn == 0 {
 		w.solo, a.reader = true, reader{}
-		w.shadow.clear()
+		w.clear()
 	}
 }
