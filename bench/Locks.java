@@ -1,6 +1,6 @@
 import java.util.concurrent.*;
 
-/** Times one pattern of locking, and prints the nanoseconds for each operation. bench/locks runs them all. */
+/** Times one pattern of locking, and prints the nanoseconds for each operation. bench/lock-flags runs them all. */
 public class Locks {
     static class Cell {
         long value;
