@@ -1,3 +1,6 @@
+// These run whole test frameworks many times, which takes minutes under the race detector.
+//go:build !race
+
 package suite_test
 
 import (
