@@ -19,7 +19,7 @@ import (
 // corePrograms touch what differs most among the releases, and print the same on each.
 var corePrograms = []string{
 	"FileChannels", "FileSystemOps", "Finalizers", "FirstReflection", "Handles", "Interrupts", "Loaders", "Monitors",
-	"Pools", "Processes", "Reflection", "Selectors", "Sockets", "ThreadStates",
+	"PlatformBeans", "Pools", "Processes", "Reflection", "Selectors", "Sockets", "ThreadStates",
 }
 
 // TestLaterReleases runs on each JDK in WEFT_TEST_JDKS, a list of homes that scripts/test fills: the core

@@ -9,6 +9,7 @@ import (
 
 	"github.com/weft-jvm/weft/core"
 	"github.com/weft-jvm/weft/core/flags"
+	"github.com/weft-jvm/weft/loader/jdk"
 	"github.com/weft-jvm/weft/threads"
 	"github.com/weft-jvm/weft/vm/native"
 	"github.com/weft-jvm/weft/vm/natives/posix"
@@ -223,12 +224,19 @@ func newCommandInfo(e native.Env, about *command) (core.Handle, error) {
 	if err != nil {
 		return core.Handle{}, err
 	}
-	// Under a security manager every command takes the stronger of the two permissions.
-	args, err := stringArgs(e, about.name, about.help, about.impact, "java.lang.management.ManagementPermission", "control")
+	texts, permissionTypes := []string{about.name, about.help, about.impact}, ""
+	if e.JDK.Release < jdk.Release25 {
+		// Under a security manager, which 25 no longer has, every command takes the stronger of the two permissions.
+		texts, permissionTypes = append(texts, "java.lang.management.ManagementPermission", "control"), threeStrings
+	}
+	args, err := stringArgs(e, texts...)
 	if err != nil {
 		return core.Handle{}, err
 	}
-	noAction, enabled := native.Arg(core.Handle{}), native.Arg(true)
-	return native.MethodOf(internal+"DiagnosticCommandInfo", "<init>", "("+threeStrings+threeStrings+"ZLjava/util/List;)V").
-		New(e, append(args, noAction, enabled, native.Arg(list))...)
+	if permissionTypes != "" {
+		args = append(args, native.Arg(core.Handle{})) // the permission has no action
+	}
+	enabled := native.Arg(true)
+	return native.MethodOf(internal+"DiagnosticCommandInfo", "<init>", "("+threeStrings+permissionTypes+"ZLjava/util/List;)V").
+		New(e, append(args, enabled, native.Arg(list))...)
 }
