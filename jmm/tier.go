@@ -80,7 +80,8 @@ func lazyCaches(class string) []string {
 	case "java/lang/Enum":
 		return []string{"hash"}
 	case "java/math/BigInteger":
-		return []string{"bitCountPlusOne", "bitLengthPlusOne", "lowestSetBitPlusTwo", "firstNonzeroIntNumPlusTwo"}
+		return []string{"bitCountPlusOne", "bitLengthPlusOne", "lowestSetBitPlusTwo", "firstNonzeroIntNumPlusTwo",
+			"magBitLengthPlusOne", "numberOfTrailingZeroIntsPlusTwo"} // the last two are those of JDK 25
 	case "java/math/BigDecimal":
 		return []string{"precision", "stringCache"}
 	case "java/net/URI":

@@ -60,3 +60,15 @@ func TestLaterReleases(t *testing.T) {
 		}
 	}
 }
+
+// Each release renames some of the fields that the library fills without synchronisation.
+func TestLazyCachesOfLaterReleasesAreNoRaces(t *testing.T) {
+	classes := t.TempDir()
+	require.NoError(t, javatest.Compile(classes, "testdata/releases/LibraryCaches.java"))
+	for _, home := range filepath.SplitList(os.Getenv("WEFT_TEST_JDKS")) {
+		command := weft(t, "--race", "-cp", classes, "LibraryCaches")
+		command.Env = append(os.Environ(), "JAVA_HOME="+home)
+		got := finish(t, command)
+		assert.Zero(t, got.status, "%s:\n%s", home, got.stderr)
+	}
+}

@@ -6,7 +6,7 @@ import javax.management.*;
 public class PlatformBeans {
     public static void main(String[] args) throws Exception {
         MBeanServer server = ManagementFactory.getPlatformMBeanServer();
-        for (String type : List.of("ClassLoading", "Compilation", "Memory", "OperatingSystem", "Runtime", "Threading")) {
+        for (String type : List.of("ClassLoading", "Memory", "OperatingSystem", "Runtime", "Threading")) {
             ObjectName name = new ObjectName("java.lang:type=" + type);
             for (MBeanAttributeInfo attribute : server.getMBeanInfo(name).getAttributes()) {
                 try {
