@@ -1,6 +1,7 @@
 package heap
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/weft-jvm/weft/core"
@@ -23,6 +24,9 @@ type Checkpoint struct {
 // Checkpoint collects the heap in full and copies it. Here and in [Checkpoint.Restore] no thread may
 // be alive. The roots are the arena's to keep, and its checkpoint is taken after this one.
 func (h *Heap) Checkpoint() (*Checkpoint, error) {
+	if h.config.ImageSize != 0 {
+		return nil, errors.New("a heap with an immortal space cannot be rewound")
+	}
 	if err := h.Collect(nil, "checkpoint"); err != nil {
 		return nil, err
 	}

@@ -28,6 +28,12 @@ type Config struct {
 	// default to.
 	InitialPercent, MaxPercent float64
 
+	// ImageSize is the length of an [Image]'s Objects, which the caller maps at ImageStart, private and
+	// writable, after [New]. They are immortal: they never move or die, and do not count toward MaxSize.
+	// The caller keeps their classes from being unloaded. ImageTables is read in place, and aligned to eight.
+	ImageSize   int
+	ImageTables []byte
+
 	// Verify checks the heap before and after every collection, and panics if it is corrupt.
 	Verify bool
 	// CollectEvery, if positive, sends every allocation down the slow path and collects before each
@@ -89,7 +95,7 @@ func (c Config) withDefaults(memory int) (Config, error) {
 
 func (c Config) check() error {
 	switch {
-	case min(c.InitialSize, c.MaxSize, c.MinYoungSize, c.MaxYoungSize, c.CollectEvery) < 0:
+	case min(c.InitialSize, c.MaxSize, c.MinYoungSize, c.MaxYoungSize, c.CollectEvery, c.ImageSize) < 0:
 		return errors.New("a heap setting is negative")
 	case c.MaxSize < smallestMax:
 		return fmt.Errorf("too small maximum heap: %s is below %s", sizeText(c.MaxSize), sizeText(smallestMax))
@@ -105,8 +111,8 @@ func (c Config) check() error {
 		return exceeds("initial young generation size", c.MinYoungSize, "maximum young generation size", c.MaxYoungSize)
 	case c.MaxYoungSize > c.MaxSize:
 		return exceeds("young generation size", c.MaxYoungSize, "maximum heap size", c.MaxSize)
-	case c.MaxYoungSize > reach-c.MaxSize:
-		return exceeds("young generation size", c.MaxYoungSize, "room that 32-bit references leave beside the heap", reach-c.MaxSize)
+	case c.MaxYoungSize > reach-c.MaxSize-c.ImageSize:
+		return exceeds("young generation size", c.MaxYoungSize, "room that 32-bit references leave beside the heap", reach-c.MaxSize-c.ImageSize)
 	}
 	return nil
 }
@@ -139,7 +145,7 @@ func (c Config) regions() (r regions) {
 		r.end += core.AlignUp(size, hugePageSize)
 		return start
 	}
-	take(nullPage + c.MaxSize)
+	take(ImageStart + c.ImageSize + c.MaxSize)
 	r.eden = take(edenShare(c.MaxYoungSize))
 	r.survivors = [2]int{take(survivorShare(c.MaxYoungSize)), take(survivorShare(c.MaxYoungSize))}
 	blocks := r.end / blockSize

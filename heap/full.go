@@ -12,6 +12,8 @@ type compactor struct {
 	core.Memory
 	references *references
 	live       liveMap
+	// mortal is the first reference outside the immortal space.
+	mortal core.Ref
 	// unscanned holds objects of which only the first word is marked.
 	unscanned []core.Ref
 	// firstDead ends the prefix of old space in which nothing moves.
@@ -30,9 +32,10 @@ func (p pause) spaces() [3]space {
 }
 
 func (k *compactor) run(p pause) {
-	k.Memory, k.references = p.Memory, &p.references
+	k.Memory, k.references, k.mortal = p.Memory, &p.references, p.old.start
 	unloads := p.beginUnloading()
 	p.visitAllRoots(k.keep)
+	p.visitImmortal(k.scanFields)
 	k.drain()
 	if p.references.process(k); unloads {
 		p.unloading.finish()
@@ -46,7 +49,8 @@ func (k *compactor) run(p pause) {
 	}
 
 	p.visitAllRoots(k.update)
-	clear(cardTable(k.Memory)[:p.old.top>>cardRefShift+1])
+	p.visitImmortal(k.updateFields)
+	clear(cardTable(k.Memory)[p.old.start>>cardRefShift : p.old.top>>cardRefShift+1])
 	p.old.top = p.old.start
 	for _, s := range spaces {
 		k.slide(s, &p.old)
@@ -60,7 +64,7 @@ func (k *compactor) run(p pause) {
 }
 
 func (k *compactor) keep(field *core.Ref) {
-	if r := *field; r != core.Null && k.live.add(r) {
+	if r := *field; r >= k.mortal && k.live.add(r) {
 		k.unscanned = append(k.unscanned, r)
 	}
 }
@@ -81,6 +85,10 @@ func (k *compactor) drain() {
 func (k *compactor) scan(object core.Ref) {
 	c := k.ClassOf(object)
 	k.live.cover(object, words(sizeOf(k.Memory, object, c)))
+	k.scanFields(object, c)
+}
+
+func (k *compactor) scanFields(object core.Ref, c *core.Class) {
 	if c.ID() >= k.realmsStart || c.Is(k.naming) {
 		k.unloading.scan(object, c)
 	}
@@ -92,7 +100,7 @@ func (k *compactor) scan(object core.Ref) {
 	case isReference(c):
 		k.keep(k.references.link(object))
 		referent := k.references.referent(object)
-		if *referent != core.Null && !k.live.has(*referent) && !k.references.discover(object, c) {
+		if *referent >= k.mortal && !k.live.has(*referent) && !k.references.discover(object, c) {
 			k.keep(referent)
 		}
 	default:
@@ -105,7 +113,7 @@ func (k *compactor) scan(object core.Ref) {
 
 // survivor returns r if it is marked, else null.
 func (k *compactor) survivor(r core.Ref) core.Ref {
-	if k.live.has(r) {
+	if r < k.mortal || k.live.has(r) {
 		return r
 	}
 	return core.Null

@@ -38,6 +38,8 @@ type Heap struct {
 	// oldLock guards old between collections.
 	oldLock sync.Mutex
 	old     oldSpace
+	// immortal holds the image, and ends where old starts.
+	immortal oldSpace
 	// survivors holds what outlived the last young collection, and reserve is empty.
 	survivors, reserve space
 	sizing             sizing
@@ -75,7 +77,7 @@ func New(a *core.Arena, r *threads.Registry, c Config) (*Heap, error) {
 		Memory: a.Memory, config: c, arena: a, registry: r, born: r.Clock().Nanos(),
 		survivors: spaceAt(at.survivors[0]), reserve: spaceAt(at.survivors[1]), sizing: newSizing(c),
 	}
-	h.old.space = spaceAt(nullPage)
+	h.old.space = spaceAt(ImageStart + c.ImageSize)
 	h.old.starts = core.SliceAt[core.Ref](base+core.Addr(at.starts), at.eden>>core.CardShift)
 	h.eden.start = words(at.eden)
 	h.eden.reset(h.sizing.edenSize(0))
@@ -87,7 +89,7 @@ func New(a *core.Arena, r *threads.Registry, c Config) (*Heap, error) {
 	}
 	// Huge pages are only faster: the heap works the same on a kernel that refuses them.
 	_ = unix.Madvise(core.SliceAt[byte](base, at.liveBits), unix.MADV_HUGEPAGE)
-	return h, nil
+	return h, h.adoptImage()
 }
 
 // SetFrameRoots supplies the stack walker, before any thread has a frame.

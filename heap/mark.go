@@ -14,7 +14,8 @@ import (
 //	Unlocked   identity hash, or 0       | - | age | 0 | 01    enter
 //	Light      thread id         | -                   | 00    last exit, contention, wait
 //	Inflated   monitor id        | -                   | 10    deflation
-//	Forwarded  new address                             | 11    the end of the collection
+//	Forwarded  0 | new address                         | 11    the end of the collection
+//	(filler)   1 | size in words                       | 11    not an object: a gap between two
 type Mark uint64
 
 // The fields of a mark word, for generated code.
@@ -46,6 +47,7 @@ const (
 	MonitorShift = OwnerShift
 
 	forwardShift = 2
+	fillerBits   = 1<<63 | ForwardedTag
 )
 
 // State is the form that a mark word has.
@@ -119,3 +121,11 @@ func (m Mark) hasAge() bool { return m&TagMask == UnlockedTag }
 func (m Mark) isForwarded() bool { return m&TagMask == ForwardedTag }
 
 func (m Mark) forwardee() core.Ref { return core.Ref(m >> forwardShift) }
+
+func fillerMark(n core.Ref) Mark { return Mark(n)<<forwardShift | fillerBits }
+
+func (m Mark) isFiller() bool { return m&fillerBits == fillerBits }
+
+func (m Mark) fillerWords() core.Ref { return core.Ref(m >> forwardShift) }
+
+func markAt(m core.Memory, r core.Ref) Mark { return Mark(MarkOf(m, r).Load()) }

@@ -87,7 +87,7 @@ func (u *Unloading) IsDead(record core.Offset) bool {
 }
 
 // IsGarbage reports, in [RecordUser.Forget], whether an object has died.
-func (u *Unloading) IsGarbage(object core.Ref) bool { return !u.compactor.live.has(object) }
+func (u *Unloading) IsGarbage(object core.Ref) bool { return u.compactor.survivor(object) == core.Null }
 
 // beginUnloading reports whether this collection may unload anything.
 func (p pause) beginUnloading() bool {

@@ -43,6 +43,7 @@ func (p pause) verify() error {
 		v.fail("the spaces hold %d bytes, more than the maximum", promised)
 	}
 	v.walkOld()
+	v.walkImmortal()
 	v.checkThreads()
 	for i, r := range p.arena.Roots() {
 		if problem := v.reach(r); problem != "" {
@@ -78,6 +79,22 @@ func (v *verifier) walkOld() {
 			}
 		})
 		object = end
+	}
+}
+
+func (v *verifier) walkImmortal() {
+	for object := v.immortal.start; object < v.immortal.top && v.fault == nil; object += wordsOf(v.Memory, object) {
+		if markAt(v.Memory, object).isFiller() {
+			continue
+		}
+		v.eachField(object, func(field *core.Ref) {
+			card := cardTable(v.Memory)[(core.AddrOf(field)-core.Addr(v.Memory))>>core.CardShift]
+			if *field >= v.old.start && card == 0 || v.isYoung(*field) && card != core.DirtyCard {
+				v.failAt(object, field, "is mortal, yet the card is clean")
+			} else if problem := v.reach(*field); problem != "" {
+				v.failAt(object, field, problem)
+			}
+		})
 	}
 }
 
@@ -137,7 +154,7 @@ func (v *verifier) eachField(object core.Ref, visit func(*core.Ref)) {
 
 // reach queues an object that is new to the trace, or says what is wrong with the reference.
 func (v *verifier) reach(r core.Ref) (problem string) {
-	if r == core.Null || v.fault != nil {
+	if r == core.Null || v.immortal.contains(r) || v.fault != nil {
 		return ""
 	}
 	for _, s := range v.spaces {

@@ -38,9 +38,12 @@ func (s Snapshot) Threads() iter.Seq[*threads.Thread] { return s.pause.world.All
 func (s Snapshot) Objects() iter.Seq[core.Ref] {
 	return func(yield func(core.Ref) bool) {
 		m := s.pause.Memory
-		for _, in := range s.pause.spaces() {
+		mortal := s.pause.spaces()
+		for _, in := range append([]space{s.pause.immortal.space}, mortal[:]...) {
 			for at := in.start; at < in.top; {
-				if mark := Mark(MarkOf(m, at).Load()); mark == 0 || mark.isForwarded() {
+				if mark := Mark(MarkOf(m, at).Load()); mark.isFiller() {
+					at += mark.fillerWords()
+				} else if mark == 0 || mark.isForwarded() {
 					at++ // the unused end of an allocation buffer, or its trailer
 				} else if yield(at) {
 					at += words(SizeOf(m, at))

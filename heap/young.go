@@ -45,7 +45,8 @@ func (s *scavenger) run(p pause) {
 		tenuringAge: p.sizing.tenuringAge, fields: s.fields,
 	}
 	oldTop := p.old.top
-	s.scanCards()
+	s.scanCards(&p.immortal, writtenCard)
+	s.scanCards(&p.old, 0)
 	s.scanRoots(p)
 	p.references.process(s)
 	p.interned.sweep(s.survivor, &p.interned.young)
@@ -80,16 +81,16 @@ func (s *scavenger) scanRoots(p pause) {
 	s.drain()
 }
 
-// scanCards cleans the cards of old space, and leaves dirty those that still hold a young reference.
-func (s *scavenger) scanCards() {
-	top := s.old.top
+// scanCards cleans the cards of a space, and leaves dirty those that still hold a young reference.
+func (s *scavenger) scanCards(in *oldSpace, cleaned byte) {
+	top := in.top
 	cards := cardTable(s.Memory)[:top>>cardRefShift]
 	// Promoted objects will share the last card, so it must be cleaned before any of them is scanned.
 	if last := top &^ (cardWords - 1); last < top {
 		cardTable(s.Memory)[len(cards)] = 0
-		s.scanOld(last, top)
+		s.scanOld(in, last, top)
 	}
-	for card := 0; ; {
+	for card := int(in.start >> cardRefShift); ; {
 		clean := bytes.IndexByte(cards[card:], core.DirtyCard)
 		if clean < 0 {
 			return
@@ -97,10 +98,10 @@ func (s *scavenger) scanCards() {
 		card += clean
 		first := card
 		for ; card < min(len(cards), first+longestCardRun) && cards[card] == core.DirtyCard; card++ {
-			cards[card] = 0
+			cards[card] = cleaned
 		}
 		s.work += (card - first) * cardWork
-		s.scanOld(core.Ref(first)<<cardRefShift, core.Ref(card)<<cardRefShift)
+		s.scanOld(in, core.Ref(first)<<cardRefShift, core.Ref(card)<<cardRefShift)
 		if len(s.fields) >= 4*prefetchBatch {
 			s.drain()
 		}
@@ -109,8 +110,12 @@ func (s *scavenger) scanCards() {
 
 // scanOld scans the old objects that overlap [from, to), which starts a card. Of an array it scans
 // only the part inside.
-func (s *scavenger) scanOld(from, to core.Ref) {
-	for object := s.old.starts[from>>cardRefShift]; object < to; {
+func (s *scavenger) scanOld(in *oldSpace, from, to core.Ref) {
+	for object := in.starts[from>>cardRefShift]; object < to; {
+		if mark := markAt(s.Memory, object); mark.isFiller() {
+			object += mark.fillerWords()
+			continue
+		}
 		c := s.ClassOf(object)
 		if c.Shape == core.ShapeRefArray {
 			elements := refRun(s.Memory, object, c)
