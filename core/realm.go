@@ -223,6 +223,19 @@ func (r *Realm) addPins(n int) {
 	r.pins += n
 }
 
+// RealmRoots returns the roots that hold their objects only while something else reaches their realm.
+func (a *Arena) RealmRoots() map[Root]bool {
+	a.realms.lock.Lock()
+	defer a.realms.lock.Unlock()
+	roots := map[Root]bool{}
+	for _, r := range a.realms.live {
+		for _, root := range r.roots {
+			roots[root] = r.pins == 0
+		}
+	}
+	return roots
+}
+
 // Reading is for a goroutine that runs during collections and follows records that nothing keeps alive.
 // Until it ends, they can die but their memory stays as it is. Their roots do not.
 type Reading struct {

@@ -15,6 +15,7 @@ import (
 	"github.com/weft-jvm/weft/core/flags"
 	"github.com/weft-jvm/weft/loader/jdk"
 	"github.com/weft-jvm/weft/vm"
+	"github.com/weft-jvm/weft/vm/diag/heapreport"
 )
 
 func main() {
@@ -44,6 +45,12 @@ func run(args []string) (status int, err error) {
 	if options.Action == flags.ShowFlags {
 		_, err := os.Stdout.WriteString(new(flags.Options).Listing())
 		return 0, err
+	}
+	if options.Action == flags.ReportHeap {
+		if err := heapreport.Make(options.HeapReport, options.Main, os.Stderr); err != nil {
+			return 1, err
+		}
+		return 0, nil
 	}
 	if options.Action == flags.MakeJDK {
 		if err := makeJDK(options.Main); err != nil {

@@ -56,6 +56,14 @@ func (p *parser) makeJDK(folder string) error {
 	return nil
 }
 
+func (p *parser) reportHeap(path string) error {
+	if path == "" {
+		return errNoValue
+	}
+	p.Action, p.HeapReport = ReportHeap, path
+	return nil
+}
+
 func (p *parser) patchModule(text string) error {
 	if strings.HasPrefix(text, "java.") || strings.HasPrefix(text, "jdk.") {
 		return errors.New("weft cannot patch the modules of the JDK")

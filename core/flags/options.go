@@ -101,6 +101,8 @@ type Options struct {
 	HeapDumpOnOutOfMemory bool
 	HeapDumpPath          string
 	HeapDumpGzipLevel     int
+	// HeapReport is the file that ReportHeap writes.
+	HeapReport string
 
 	PrintFlagsInitial, PrintFlagsFinal, PrintCommandLineFlags bool
 	IgnoreUnrecognized                                        bool
@@ -129,6 +131,7 @@ const (
 	ListModules
 	DescribeModule // named by Main
 	MakeJDK        // in the folder that Main names
+	ReportHeap     // of the dump that Main names
 )
 
 // Launch is the way in which a program is named. The values are those of sun.launcher.LauncherHelper.

@@ -215,6 +215,9 @@ func (p *parser) finish() error {
 	if p.PrintFlagsInitial {
 		p.Action = ShowFlags
 	}
+	if p.Action == ReportHeap && (p.Main == "" || len(p.Args) > 0) {
+		return errors.New("--heap-report takes one heap dump, as in weft --heap-report=report.html dump.hprof")
+	}
 	if p.Action == RunMain || p.Action == DryRun {
 		if err := p.nameProgram(); err != nil {
 			return err

@@ -223,6 +223,7 @@ var table = [...]section{
 			func(p *parser, _ string) error { return p.assign("ReduceSignalUsage", "true") }},
 		{"--on-deadlock=", joined, "report|exit", "print a deadlock to standard error as soon as it forms; with exit, end with status 1", false,
 			(*parser).chooseOnDeadlock},
+		{"--heap-report", separate, "file", "report on the heap dump that is named in place of a program: a page if the name ends in .html, and otherwise JSON", true, (*parser).reportHeap},
 	}, flags: []flag{
 		{"ReduceSignalUsage", offByDefault(func(o *Options) *bool { return &o.ReduceSignalUsage }), fixed,
 			"leave SIGHUP, SIGINT, SIGTERM and SIGQUIT alone, so that they run no shutdown hooks"},

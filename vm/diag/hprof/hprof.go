@@ -1,9 +1,9 @@
-// Package hprof writes heap dumps in the format that Eclipse MAT, VisualVM and IntelliJ read.
+// Package hprof writes and reads heap dumps, in the format that HotSpot, Eclipse MAT and VisualVM share.
 //
 // A dump is a header and then records, each a tag, a time, a length and a body, all big-endian. Objects
 // and roots lie in segments, which are records too.
 //
-// Invariants:
+// Invariants of a dump that it writes:
 //   - An object's id is its address, and a class's id is that of its mirror.
 //   - Every id that the dump mentions is defined in it, and a name before its first use.
 //   - It is written in one pass with no seek, so it can be compressed, and takes memory only for names.
@@ -49,6 +49,7 @@ const (
 	tagLoadClass = 0x02
 	tagFrame     = 0x04
 	tagTrace     = 0x05
+	tagWholeHeap = 0x0c
 	tagSegment   = 0x1c
 	tagEnd       = 0x2c
 )

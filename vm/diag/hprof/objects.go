@@ -9,10 +9,13 @@ import (
 
 // The tags of the entries of a segment.
 const (
+	tagUnknownRoot    = 0xff
 	tagGlobalRoot     = 0x01
+	tagLocalRoot      = 0x02
 	tagFrameRoot      = 0x03
 	tagStackRoot      = 0x04
 	tagClassRoot      = 0x05
+	tagBlockRoot      = 0x06
 	tagMonitorRoot    = 0x07
 	tagThreadRoot     = 0x08
 	tagClass          = 0x20
@@ -21,9 +24,10 @@ const (
 	tagPrimitiveArray = 0x23
 )
 
+const objectType = 2
+
 // typeOf relies on the format's numbering the primitive types as the newarray instruction does.
 func typeOf(k core.Kind) byte {
-	const objectType = 2
 	if k == core.Reference {
 		return objectType
 	}
@@ -185,10 +189,13 @@ func (w *writer) roots(running []*threads.Thread) {
 			w.flushIfFull()
 		}
 	}
+	conditional := w.Arena.RealmRoots()
 	for i, object := range w.Arena.Roots() {
-		if object != core.Null && w.isClass(object) {
+		switch {
+		case conditional[core.Root(core.RootsStart)+core.Root(4*i)]: // a class or loader that can be unloaded
+		case object != core.Null && w.isClass(object):
 			root(tagClassRoot, object, nil)
-		} else {
+		default:
 			root(tagGlobalRoot, object, record{}.u8(uint64(i+1)))
 		}
 	}
