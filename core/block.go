@@ -34,7 +34,12 @@ type Block struct {
 	// The thread allocates from [TLABTop, TLABEnd), which is already zeroed.
 	TLABTop, TLABEnd Addr
 
-	// The records in [LockBase, LockTop) are the locks that the thread holds, oldest first.
+	// Bias is the mark word of an object that is biased to the thread, with every bit of the age set.
+	// It is zero until the thread first takes a bias.
+	Bias uint64
+
+	// The records in [LockBase, LockTop) are the locks that the thread holds, oldest first, except for
+	// those of biased objects that compiled code holds.
 	LockTop, LockLimit, LockBase Addr
 
 	ID ThreadID
@@ -50,6 +55,10 @@ type Block struct {
 
 	// GoSP, GoBP and GoPC are where generated code comes back to Go.
 	GoSP, GoBP, GoPC Addr
+
+	// Lapsed is a biased mark whose owner is known to have given up the biases of all earlier epochs.
+	// Inherited counts those of them that this thread has taken.
+	Lapsed, Inherited uint64
 
 	// LockCounters is where the core that runs the thread counts acquisitions, if they are observed.
 	LockCounters Addr

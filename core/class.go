@@ -85,10 +85,8 @@ const DisplaySize = 8
 
 // Class is the record of a class, an interface, an array class or a primitive type.
 type Class struct {
-	// Prototype is the mark word of a new instance. BiasPattern is what the mark word of an instance
-	// with a current bias equals, apart from its owner and age; once the class has lost biasing it
-	// matches no mark word.
-	Prototype, BiasPattern atomic.Uint64
+	// Prototype is the mark word of a new instance: biased to nobody, or unlocked if the class does not bias.
+	Prototype atomic.Uint64
 
 	// Display holds the superclass at each depth, the class itself included. Depth is the class's own
 	// place in it, or DisplaySize if it is secondary: an interface, a deep class or an array of either.

@@ -9,13 +9,15 @@ import (
 
 // Mark is a snapshot of an object's first word. It holds ids, never Go pointers.
 //
-//	state      63 ........... 10 | 9-8   | 7 | 6-3 | 2 | 1-0   left by
-//	Biased     thread id, or 0   | epoch | - | age | 1 | 01    revocation, hashCode
-//	Unlocked   identity hash, or 0       | - | age | 0 | 01    enter
-//	Light      thread id         | -                   | 00    last exit, contention, wait
-//	Inflated   monitor id        | -                   | 10    deflation
-//	Forwarded  0 | new address                         | 11    the end of the collection
-//	(filler)   1 | size in words                       | 11    not an object: a gap between two
+//	state      63 ........ 24 | 23 ....... 8 | 7 | 6-3 | 2 | 1-0   left by
+//	Biased     thread id or 0 | its epoch    | - | age | 1 | 01    revocation, hashCode
+//	Unlocked   identity hash, or 0           | - | age | 0 | 01    enter
+//	Light      thread id, from bit 10        | -       | 0 | 00    last exit, contention, wait
+//	Inflated   monitor id, from bit 10       | -       | 0 | 10    deflation
+//	Forwarded  new address                                 | 11    the end of the collection
+//
+// A collection must leave a biased mark biased and any other unbiased: compiled code tells by that
+// whether a lock that it holds has a record.
 type Mark uint64
 
 // The fields of a mark word, for generated code.
@@ -30,17 +32,22 @@ const (
 	// StateMask also tells BiasedTag from UnlockedTag.
 	StateMask = 0b111
 	BiasedTag = 0b101
+	// BiasedBit is set in no other state, outside a collection.
+	BiasedBit = 0b100
 
 	AgeShift = 3
 	MaxAge   = 15
 	AgeMask  = MaxAge << AgeShift
 
 	EpochShift = 8
-	MaxEpoch   = 3
-	EpochMask  = MaxEpoch << EpochShift
+	MaxEpoch   = 1<<16 - 1
+
+	// BiasShift places the thread id in a biased word, which has room for none above MaxBiasOwner.
+	BiasShift    = 24
+	MaxBiasOwner = 1<<(64-BiasShift) - 1
 
 	HashShift = 8
-	// OwnerShift places the thread id, in a biased and in a light word alike.
+	// OwnerShift places the thread id in a light word.
 	OwnerShift = threads.OwnerShift
 
 	// MonitorShift places a monitor id.
@@ -77,8 +84,8 @@ func MarkOf(m core.Memory, r core.Ref) *atomic.Uint64 {
 const UnlockedMark Mark = UnlockedTag
 
 // BiasedMark is the word of an object of age zero that is biased to owner, or biasable if owner is zero.
-func BiasedMark(owner core.ThreadID, epoch uint8) Mark {
-	return Mark(owner)<<OwnerShift | Mark(epoch&MaxEpoch)<<EpochShift | BiasedTag
+func BiasedMark(owner core.ThreadID, epoch uint16) Mark {
+	return Mark(owner)<<BiasShift | Mark(epoch)<<EpochShift | BiasedTag
 }
 
 // LightMark is the word of an object that owner has locked. One of its lock records holds the
@@ -94,10 +101,15 @@ func forwardedMark(to core.Ref) Mark { return Mark(to)<<forwardShift | Forwarded
 func (m Mark) State() State { return states[m&StateMask] }
 
 // Owner is the thread of a biased or light word.
-func (m Mark) Owner() core.ThreadID { return core.ThreadID(m >> OwnerShift) }
+func (m Mark) Owner() core.ThreadID {
+	if m&BiasedBit != 0 {
+		return core.ThreadID(m >> BiasShift)
+	}
+	return core.ThreadID(m >> OwnerShift)
+}
 
 // Epoch is the epoch of a biased word.
-func (m Mark) Epoch() uint8 { return uint8(m>>EpochShift) & MaxEpoch }
+func (m Mark) Epoch() uint16 { return uint16(m >> EpochShift) }
 
 // Monitor is the monitor id of an inflated word.
 func (m Mark) Monitor() uint32 { return uint32(m >> MonitorShift) }

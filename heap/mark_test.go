@@ -11,8 +11,8 @@ import (
 
 func TestMarkFieldsDoNotOverlap(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		owner := core.ThreadID(rapid.Uint64Range(0, 1<<(64-OwnerShift)-1).Draw(t, "owner"))
-		epoch, age := rapid.Uint8Max(MaxEpoch).Draw(t, "epoch"), rapid.Uint8Max(MaxAge).Draw(t, "age")
+		owner := core.ThreadID(rapid.Uint64Range(0, MaxBiasOwner).Draw(t, "owner"))
+		epoch, age := rapid.Uint16().Draw(t, "epoch"), rapid.Uint8Max(MaxAge).Draw(t, "age")
 		n := rapid.Uint32().Draw(t, "number")
 
 		biased := BiasedMark(owner, epoch).WithAge(age)

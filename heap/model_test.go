@@ -161,7 +161,7 @@ func (m *machine) clone(t *rapid.T) {
 func (m *machine) changeMark(t *rapid.T) {
 	o := m.pick(t)
 	o.mark = rapid.SampledFrom([]Mark{
-		UnlockedMark.WithHash(0x7fffffff), BiasedMark(1<<40, MaxEpoch), LightMark(77), InflatedMark(1234),
+		UnlockedMark.WithHash(0x7fffffff), BiasedMark(MaxBiasOwner, MaxEpoch), LightMark(77), InflatedMark(1234),
 	}).Draw(t, "mark")
 	MarkOf(m.Memory, m.found[o]).Store(uint64(o.mark))
 }

@@ -99,29 +99,6 @@ func (m *Machine) Stack(t *threads.Thread) iter.Seq[Activation] {
 	}
 }
 
-// StackWithLocks is like [Machine.Stack], and gives each activation's lock records, oldest first.
-func (m *Machine) StackWithLocks(t *threads.Thread) iter.Seq2[Activation, []core.LockRecord] {
-	return func(yield func(Activation, []core.LockRecord) bool) {
-		locks := t.Locks()
-		yieldNewest := func(a Activation, records int) bool {
-			// A frame that is being deoptimised counts locks that it has yet to take.
-			first := len(locks) - max(0, min(records, len(locks)))
-			own := locks[first:]
-			locks = locks[:first]
-			return yield(a, own)
-		}
-		for f := Top(t); f != nil && core.AddrOf(f) != t.StackBase; {
-			if f.Type == Compiled {
-				f = m.compiler.Holders(f, yieldNewest)
-			} else if f.Type == Entry || yieldNewest(m.activation(f), len(locks)-int(f.Locks/core.LockRecordSize)) {
-				f = f.caller()
-			} else {
-				return
-			}
-		}
-	}
-}
-
 func (m *Machine) activation(f *Frame) Activation {
 	method := m.Method(f.Method)
 	if f.Type == Arguments {

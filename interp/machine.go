@@ -82,15 +82,18 @@ type Compiler interface {
 	Unwind(t *threads.Thread) Transfer
 	// Activations yields a segment's activations and returns the frame under it, or nil if told to stop.
 	Activations(segment *Frame, yield func(Activation) bool) *Frame
-	// Holders is like Activations, and gives the number of lock records that each activation has.
-	Holders(segment *Frame, yield func(a Activation, records int) bool) *Frame
+	// Holders is like Activations, and gives each activation's locks, oldest first, in a slice that it reuses.
+	Holders(segment *Frame, yield func(Activation, []HeldLock) bool) *Frame
 	// VisitRoots visits a segment's references and returns the frame under it.
 	VisitRoots(segment *Frame, visit func(*core.Ref)) *Frame
 }
 
 // SetCompiler attaches the compiler, which is told of each method that has burnt the given fuel. It is
 // called before any Java code runs.
-func (m *Machine) SetCompiler(c Compiler, fuel int32) { m.compiler, m.fuel = c, fuel }
+func (m *Machine) SetCompiler(c Compiler, fuel int32) {
+	m.compiler, m.fuel = c, fuel
+	m.Monitors.SetFrames(m)
+}
 
 // Action is what a [Transfer] does.
 type Action uint8

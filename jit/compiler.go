@@ -78,6 +78,8 @@ type Compiler struct {
 	fuel     int32
 	options  ssa.Options
 	started  int64 // on the VM's clock
+	// omitsRecords is set if compiled code keeps no lock record for a biased object.
+	omitsRecords bool
 
 	cache []byte
 	stubs *amd64.Stubs
@@ -135,7 +137,7 @@ type unit struct {
 func New(m *interp.Machine, registry *threads.Registry, config Config) (*Compiler, error) {
 	c := &Compiler{
 		Memory: m.Memory, machine: m, registry: registry, config: config, units: map[unitKey]*unit{}, started: registry.Clock().Nanos(),
-		cache: core.SliceAt[byte](m.Addr(core.CodeStart), core.CodeSize),
+		cache: core.SliceAt[byte](m.Addr(core.CodeStart), core.CodeSize), omitsRecords: m.Monitors.Config().OmitsRecords(),
 	}
 	if err := unix.Mprotect(c.cache, unix.PROT_READ|unix.PROT_WRITE|unix.PROT_EXEC); err != nil {
 		return nil, fmt.Errorf("cannot make the code cache executable (-Xint needs none): %w", err)

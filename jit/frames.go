@@ -67,27 +67,6 @@ func (c *Compiler) Activations(segment *interp.Frame, yield func(interp.Activati
 	return f.under()
 }
 
-// Holders implements [interp.Compiler].
-func (c *Compiler) Holders(segment *interp.Frame, yield func(interp.Activation, int) bool) *interp.Frame {
-	f := c.newest(segment)
-	for ; f.site != nil; f = c.caller(f) {
-		depth, elided := 0, f.site.elided.All()
-		for s := f.site.scope.Get(); s != nil; s = s.outer.Get() {
-			depth += int(s.locks)
-		}
-		for s := f.site.scope.Get(); s != nil; s = s.outer.Get() {
-			records := int(s.locks)
-			for depth -= records; len(elided) > 0 && int(elided[len(elided)-1].depth) >= depth; records-- {
-				elided = elided[:len(elided)-1]
-			}
-			if !yield(interp.Activation{Method: c.Method(s.method), BCI: int(s.bci)}, records) {
-				return nil
-			}
-		}
-	}
-	return f.under()
-}
-
 // VisitRoots implements [interp.Compiler].
 func (c *Compiler) VisitRoots(segment *interp.Frame, visit func(*core.Ref)) *interp.Frame {
 	f := c.newest(segment)
@@ -134,7 +113,7 @@ func (c *Compiler) noteFailure(s *site) {
 // acquired is the number of locks that its current instruction has already taken. It returns next,
 // unless there is no room for the objects that the compiler removed: then the frames are lost.
 func (c *Compiler) deoptimize(t *threads.Thread, f frame, acquired int, next interp.Transfer) interp.Transfer {
-	s, locks := f.site, len(t.Locks())-acquired+int(f.site.elided.Len)
+	s := f.site
 	values := make([]core.Slot, 0, 64)
 	for _, from := range s.values.All() {
 		values = append(values, c.fetch(f, from))
@@ -143,10 +122,11 @@ func (c *Compiler) deoptimize(t *threads.Thread, f frame, acquired int, next int
 	for i, all := 0, s.removed.All(); i < len(all); i++ {
 		parts += int(all[i].parts.Len)
 	}
+	locks := c.recordLocks(t, f, acquired)
 	c.caller(f).makeNewest(t)
-	m, below := materializer{Compiler: c, t: t, site: s}, t.SP
-	locksStart := m.rebuild(s.scope.Get(), values, parts, uint32(locks)*core.LockRecordSize)
-	if s.removed.Len == 0 && s.elided.Len == 0 {
+	m, below := materializer{Compiler: c, t: t, site: s, locks: locks, acquired: acquired}, t.SP
+	m.rebuild(s.scope.Get(), values, parts, uint32(len(t.Locks())-acquired)*core.LockRecordSize)
+	if s.removed.Len == 0 {
 		return next
 	}
 
@@ -157,8 +137,8 @@ func (c *Compiler) deoptimize(t *threads.Thread, f frame, acquired int, next int
 	if next.Action == interp.Return && interp.Top(t).Insn().Kind == core.Reference {
 		result = t.NewHandle(next.Value.Ref())
 	}
-	if err := m.run(values[:parts], locksStart); err != nil {
-		m.abandon(below, locksStart)
+	if err := m.run(values[:parts]); err != nil {
+		m.abandon(below)
 		return interp.Throwing(err)
 	}
 	if !result.IsNull() {
@@ -185,12 +165,12 @@ func (c *Compiler) fetch(f frame, from source) (value core.Slot) {
 }
 
 // rebuild pushes the frames of a scope, whose values begin at an index, and of those around it. It is
-// told where the scope's locks end, and returns where those of the outermost begin.
-func (m *materializer) rebuild(s *scope, values []core.Slot, next int, locksEnd uint32) uint32 {
+// told where the scope's locks end.
+func (m *materializer) rebuild(s *scope, values []core.Slot, next int, locksEnd uint32) {
 	method, locksStart := m.Method(s.method), locksEnd-uint32(s.locks)*core.LockRecordSize
-	live, first := code.FlowOf(m.machine.Arena, method).Live(s.at), locksStart
+	live := code.FlowOf(m.machine.Arena, method).Live(s.at)
 	if outer := s.outer.Get(); outer != nil {
-		first = m.rebuild(outer, values, next+live.Len(), locksStart)
+		m.rebuild(outer, values, next+int(s.values), locksStart)
 	}
 	rebuilt := interp.PushInterpreted(m.t, method, s.at)
 	rebuilt.Locks = locksStart
@@ -203,5 +183,4 @@ func (m *materializer) rebuild(s *scope, values []core.Slot, next int, locksEnd 
 		registers[r] = values[next]
 		next++
 	}
-	return first
 }

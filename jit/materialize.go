@@ -1,10 +1,7 @@
 package jit
 
 import (
-	"slices"
-
 	"github.com/weft-jvm/weft/core"
-	"github.com/weft-jvm/weft/interp"
 	"github.com/weft-jvm/weft/threads"
 )
 
@@ -22,13 +19,6 @@ type part struct {
 	kind   core.Kind
 }
 
-// elided is a lock that the code never took: its object was removed, or was locked already.
-type elided struct {
-	// depth is the lock's position among all that the frame holds.
-	depth  uint16
-	object source
-}
-
 // materializer makes the removed objects of a frame that is being deoptimised. The interpreted frames
 // are built first, with null in the place of each, so that the allocations may collect.
 type materializer struct {
@@ -38,6 +28,10 @@ type materializer struct {
 	objects []core.Handle
 	// holes are the registers that await an object.
 	holes []hole
+	// locks are the frame's, oldest first. Their records end acquired below the top of the lock stack; where
+	// they begin may change at any safepoint.
+	locks    []source
+	acquired int
 }
 
 type hole struct {
@@ -45,8 +39,8 @@ type hole struct {
 	object   source
 }
 
-// run takes the values of the parts, and where the frame's locks begin.
-func (m *materializer) run(values []core.Slot, locksStart uint32) error {
+// run takes the values of the parts.
+func (m *materializer) run(values []core.Slot) error {
 	removed, sources := m.site.removed.All(), m.site.values.All()
 	held := make([]core.Handle, len(values))
 	next := 0
@@ -80,7 +74,7 @@ func (m *materializer) run(values []core.Slot, locksStart uint32) error {
 	for _, h := range m.holes {
 		*h.register = m.objects[h.object&sourceIndex].Slot()
 	}
-	return m.relock(int(locksStart / core.LockRecordSize))
+	return m.relock()
 }
 
 func (m *materializer) allocate(r *removed) (core.Ref, error) {
@@ -90,31 +84,35 @@ func (m *materializer) allocate(r *removed) (core.Ref, error) {
 	return m.machine.Heap.NewArray(m.t, m.Class(r.class), r.length)
 }
 
-// relock takes the elided locks, which nobody else can want, and moves each record to its place.
-func (m *materializer) relock(first int) error {
-	for _, lock := range m.site.elided.All() {
-		var object core.Ref
-		if index := int(lock.object & sourceIndex); lock.object&sourceKind == fromLock {
-			object = m.t.Locks()[first+index].Object
-		} else {
-			object = m.objects[index].Ref()
+// records returns those of the frame's locks.
+func (m *materializer) records() []core.LockRecord {
+	all := m.t.Locks()
+	return all[len(all)-m.acquired-len(m.locks):]
+}
+
+// relock takes the locks of the removed objects, which nobody else can want, and fills their blank records.
+func (m *materializer) relock() error {
+	for depth, from := range m.locks {
+		for from&sourceKind == fromLock {
+			from = m.locks[from&sourceIndex]
 		}
-		if err := m.machine.Monitors.Enter(m.t, object); err != nil {
+		if from&sourceKind != fromRemoved {
+			continue
+		}
+		if err := m.machine.Monitors.Enter(m.t, m.objects[from&sourceIndex].Ref()); err != nil {
 			return err
 		}
-		records := m.t.Locks()[first+int(lock.depth):]
-		slices.Reverse(records)
-		slices.Reverse(records[1:])
+		m.t.LockTop -= core.LockRecordSize
+		m.records()[depth] = *core.At[core.LockRecord](m.t.LockTop)
 	}
 	return nil
 }
 
 // abandon drops frames that could not be completed, as an exception would, but without their handlers.
-func (m *materializer) abandon(below core.Addr, locksStart uint32) {
-	for m.t.SP = below; interp.LocksHeld(m.t) > locksStart; {
+func (m *materializer) abandon(below core.Addr) {
+	m.t.SP = below
+	for range m.records() {
 		locks := m.t.Locks()
-		if m.machine.Monitors.Exit(m.t, locks[len(locks)-1].Object) != nil {
-			return
-		}
+		_ = m.machine.Monitors.Exit(m.t, locks[len(locks)-1].Object) // it has a record, if only a blank one
 	}
 }

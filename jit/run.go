@@ -59,6 +59,10 @@ func (c *Compiler) EnterLoop(t *threads.Thread, f *interp.Frame) interp.Transfer
 		t.Args[next] = registers[r]
 		next++
 	}
+	for i, record := range t.Locks()[f.Locks/core.LockRecordSize:] {
+		t.Args[next+i] = core.RefSlot(record.Object)
+	}
+	c.dropRecords(t, int(loop.C))
 	interp.Pop(t)
 	c.prepareEntry(t, entry)
 	return c.run(t, c.stubs.Call)
@@ -139,6 +143,9 @@ func (c *Compiler) serveSite(t *threads.Thread, f frame, next *interp.Transfer) 
 		return false
 	}
 	if regs[amd64.First] = result; s.op == ssa.Unlock || !s.record.Get().invalid.Load() {
+		if s.op == ssa.Lock {
+			c.dropRecords(t, 1)
+		}
 		return true
 	}
 	// A poll or an allocation can be done again. The other slow paths are whole instructions, now complete.

@@ -31,10 +31,9 @@ type site struct {
 	record core.Ptr[record]
 	// scope is the innermost activation, or nil where the frame can neither collect nor deoptimise.
 	scope core.Ptr[scope]
-	// values has an entry for each live register of each scope, innermost first.
+	// values has an entry for each live register and then each lock of each scope, innermost first.
 	values   core.Array[source]
 	removed  core.Array[removed]
-	elided   core.Array[elided]
 	refSlots core.Array[uint16]
 	refRegs  regalloc.RegSet
 	// landing, unless zero, is the position of the code for an exception.
@@ -49,8 +48,9 @@ type scope struct {
 	outer  core.Ptr[scope]
 	method core.MethodID
 	at     code.Index
-	locks  uint16
-	bci    uint16
+	// values counts the scope's entries among a site's, of which the last are its locks.
+	values, locks uint16
+	bci           uint16
 	// involved is set if an exception cannot simply pass this activation and those around it.
 	involved bool
 }
@@ -105,7 +105,7 @@ func sitesSize(f *ssa.Func, generated *amd64.Code) int {
 		}
 		size += 2*(len(exit.Step.Site.Values)+len(exit.Step.Site.RefSlots)) + padding
 		for state := exit.Step.Value.State; state != nil; state = state.Outer {
-			if size += len(state.Locks) * core.SizeOf[elided](); state.Object != nil {
+			if state.Object != nil {
 				size += core.SizeOf[removed]() + len(state.Parts)*core.SizeOf[part]()
 			}
 		}
@@ -185,21 +185,6 @@ func (w *siteWriter) describeRemoved(s *site, state *ssa.State) {
 			}
 		}
 	}
-	var held []*ssa.Value
-	for ; state != nil; state = state.Outer {
-		if len(state.Locks) > 0 {
-			held = slices.Concat(state.Locks, held)
-		}
-	}
-	var locks []elided
-	for depth, object := range held {
-		if i := slices.Index(w.virtuals, object); i >= 0 {
-			locks = append(locks, elided{uint16(depth), fromRemoved | source(i)})
-		} else if object != nil && object.Op == ssa.Nested {
-			locks = append(locks, elided{uint16(depth), fromLock | source(object.Aux)})
-		}
-	}
-	copy(makeArray(w, &s.elided, len(locks)), locks)
 }
 
 func (w *siteWriter) scope(state *ssa.State) *scope {
@@ -208,8 +193,9 @@ func (w *siteWriter) scope(state *ssa.State) *scope {
 	}
 	s, outer, body := &carve[scope](w, 1)[0], w.scope(state.Outer), code.BodyOf(state.Method)
 	s.outer.Set(outer)
-	s.method, s.at, s.locks, s.bci = state.Method.ID(), state.At, uint16(len(state.Locks)), body.BCIs.All()[state.At]
-	s.involved = len(state.Locks) > 0 || body.IsGuarded(state.At) || outer != nil && outer.involved
+	s.method, s.at, s.bci = state.Method.ID(), state.At, body.BCIs.All()[state.At]
+	s.values, s.locks = uint16(len(state.Values)), uint16(state.Locks)
+	s.involved = state.Locks > 0 || body.IsGuarded(state.At) || outer != nil && outer.involved
 	w.scopes[state] = s
 	return s
 }
@@ -221,6 +207,8 @@ func (w *siteWriter) source(v *ssa.Value, loc regalloc.Loc) source {
 		return fromNowhere
 	case v.Op == ssa.Virtual:
 		return fromRemoved | source(slices.Index(w.virtuals, v))
+	case v.Op == ssa.Nested:
+		return fromLock | source(v.Aux)
 	case v.Op == ssa.Object:
 		return fromRoot | w.constant(v.Bits())
 	case v.IsConst():

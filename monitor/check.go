@@ -36,11 +36,10 @@ func (m *Monitors) checkRecord(t *threads.Thread, record core.LockRecord, outerm
 	holdsMark := heap.Mark(record.Displaced).State() == heap.Unlocked
 	switch state := mark.State(); {
 	case !outermost || state == heap.Biased:
-		pattern := heap.Mark(m.memory.ClassOf(record.Object).BiasPattern.Load())
 		switch {
 		case record.Displaced != 0:
 			return "a recursive or biased record has a displaced word"
-		case outermost && (mark.Owner() != t.ID || !isBiasHeld(mark, pattern)):
+		case outermost && !isOwnBias(t, mark):
 			return "the bias of a locked object is not its holder's"
 		}
 	case state == heap.Light:

@@ -23,9 +23,7 @@ type biasDelay struct {
 func (m *Monitors) delayBiasing(h *heap.Heap) {
 	d := &biasDelay{allowUnloading: h.KeepClasses()}
 	d.timer = m.registry.Clock().AfterFunc(m.config.BiasStartupDelay, func() {
-		m.registry.StopTheWorld(nil, "enable biased locking", func(*threads.World) {
-			d.end(func(c *core.Class) { setEpoch(c, 0) })
-		})
+		d.end(startBiasing)
 	})
 	m.delay = d
 }

@@ -7,11 +7,14 @@ package monitor
 // Enter, of an object that is not null:
 //
 //	if t.LockTop >= t.LockLimit: slow
-//	mark = obj.mark; mine = class.BiasPattern | t.OwnerBits; diff = (mark ^ mine) &^ age bits
-//	if diff == 0: push {obj, 0}                                     biased to this thread
-//	if diff&0b111 == 0:                                             biased, and the class still biases
-//	    if mark has an owner and diff has no epoch bit: slow
-//	    CAS(obj.mark, mark, mine | mark's age) or slow; push {obj, 0}
+//	mark = obj.mark
+//	if mark | age bits == t.Bias: push {obj, 0}                     biased to this thread
+//	if mark&0b111 == 0b101:                                         biased to nobody, or lapsed
+//	    if class.Prototype & t.Bias & 0b100 == 0: slow
+//	    if mark's owner is neither 0 nor t:
+//	        if it is not t.Lapsed's owner, or mark >= t.Lapsed: slow
+//	        t.Inherited++
+//	    CAS(obj.mark, mark, t.Bias with mark's age) or slow; push {obj, 0}
 //	if mark&0b111 == 0b001:                                         unlocked; with HeavyMonitors, slow
 //	    CAS(obj.mark, mark, t.OwnerBits) or slow; push {obj, mark}
 //	if mark == t.OwnerBits: push {obj, 0}                           lightweight, recursive
@@ -28,6 +31,10 @@ package monitor
 //	if top.Displaced == OwnsMonitor:
 //	    pop; XCHG(monitor.Owner, 0); if monitor.NeedsWake != 0: WakeSuccessor
 //	otherwise CAS(obj.mark, t.OwnerBits, top.Displaced) or slow; pop
+//
+// Compiled code leaves out the record of a biased object, and with it the test of LockLimit. Its exit does
+// nothing if the mark still has bit 0b100. If it has not, the revocation has made the record from the
+// frame's state (see Frames). An object never becomes biased again, so the two always agree.
 //
 // The exchange is a full fence. Its partner is the store to NeedsWake by a thread that is about to
 // block, which then tries Owner once more: one of the two sees the other.
@@ -73,9 +80,6 @@ const (
 	// OwnsMonitor is the Displaced word of the outermost acquisition of an inflated monitor. It is
 	// even, and every mark that can be displaced is odd.
 	OwnsMonitor = 0b10
-	// NoBias is the BiasPattern of a class that does not bias. No mark has these low bits outside a
-	// collection.
-	NoBias = 0b111
 )
 
 // TryEnter locks obj if that takes no waiting and no other thread's help. No observer is told.
@@ -91,9 +95,7 @@ func (m *Monitors) tryEnter(t *threads.Thread, obj core.Ref, mark heap.Mark) boo
 	var displaced uint64
 	switch mark.State() {
 	case heap.Biased:
-		pattern := heap.Mark(m.memory.ClassOf(obj).BiasPattern.Load())
-		mine := pattern | heap.Mark(t.OwnerBits) | mark&heap.AgeMask
-		if mark != mine && (!isBiasFree(mark, pattern) || !m.replaceMark(obj, mark, mine)) {
+		if !isOwnBias(t, mark) && !m.takeBias(t, obj, mark) {
 			return false
 		}
 	case heap.Unlocked:

@@ -32,19 +32,26 @@ func (f *fixture) monitorAddress(mark uint64) core.Addr {
 }
 
 func (f *fixture) enterLikeGeneratedCode(t *threads.Thread, obj core.Ref) error {
-	const age, epoch = uint64(heap.AgeMask), uint64(heap.EpochMask)
+	const age = uint64(heap.AgeMask)
 	word := f.word(obj)
 	mark := word.Load()
-	mine := f.memory.ClassOf(obj).BiasPattern.Load() | t.OwnerBits
-	diff := (mark ^ mine) &^ age
 	var locked bool
 	var displaced uint64
 	switch {
 	case t.LockTop >= t.LockLimit:
-	case diff == 0:
+	case mark|age == t.Bias:
 		locked = true
-	case diff&0b111 == 0:
-		locked = (mark>>threads.OwnerShift == 0 || diff&epoch != 0) && word.CompareAndSwap(mark, mine|mark&age)
+	case mark&0b111 == 0b101:
+		if f.memory.ClassOf(obj).Prototype.Load()&t.Bias&0b100 == 0 {
+			break
+		}
+		if owner := mark >> heap.BiasShift; owner != 0 && owner != uint64(t.ID) {
+			if owner != t.Lapsed>>heap.BiasShift || mark >= t.Lapsed {
+				break
+			}
+			t.Inherited++
+		}
+		locked = word.CompareAndSwap(mark, t.Bias&^age|mark&age)
 	case mark&0b111 == 0b001:
 		locked, displaced = !f.config.HeavyMonitors && word.CompareAndSwap(mark, t.OwnerBits), mark
 	case mark == t.OwnerBits:

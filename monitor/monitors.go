@@ -25,8 +25,9 @@ type Config struct {
 	SpinPauses    int
 	FixedSpinning bool
 
-	// A class is rebiased in bulk at its BulkRebiasThreshold-th revocation (by default 20) and loses
-	// biasing at its BulkRevokeThreshold-th (40), unless BiasDecayTime (25 s) has passed in between.
+	// From a class's BulkRebiasThreshold-th revocation on (by default 20), the owner gives up all its
+	// biases. The class loses biasing at its BulkRevokeThreshold-th (40), unless in between that has
+	// paid or BiasDecayTime (25 s) has passed.
 	BulkRebiasThreshold, BulkRevokeThreshold int
 	BiasDecayTime                            time.Duration
 	// BiasStartupDelay is how long from now new objects stay unbiased.
@@ -45,6 +46,7 @@ type Monitors struct {
 	config   Config
 	table    table
 	front    Front
+	frames   Frames     // nil without a compiler
 	delay    *biasDelay // nil without a BiasStartupDelay
 
 	// order is held from the write of a mark that the observer follows until it has been told.
@@ -197,7 +199,7 @@ func (m *Monitors) Holds(t *threads.Thread, obj core.Ref) bool {
 func (m *Monitors) holds(t *threads.Thread, obj core.Ref) bool {
 	switch mark := m.mark(obj); mark.State() {
 	case heap.Biased:
-		return mark.Owner() == t.ID && newestRecord(t.Locks(), obj) >= 0
+		return isOwnBias(t, mark) && m.holdsBiased(t, obj)
 	case heap.Light:
 		return mark.Owner() == t.ID
 	case heap.Inflated:

@@ -35,6 +35,12 @@ func TestDeadOwnersBiasPassesOn(t *testing.T) {
 
 func TestHandOverRebiasesThenRevokesInBulk(t *testing.T) {
 	f := newFixture(t, Config{}, threads.Config{})
+	var stops atomic.Int32
+	f.registry.OnStop(func(s threads.Stop) {
+		if s.Cause != "check" {
+			stops.Inc()
+		}
+	})
 	objects, held := f.newObjects(100), f.newObject()
 	maker, sorter, reader := f.newActor(), f.newActor(), f.newActor()
 	require.NoError(t, maker.do(f.enterBy(maker, held)))
@@ -49,12 +55,47 @@ func TestHandOverRebiasesThenRevokesInBulk(t *testing.T) {
 	assert.False(t, f.TryEnter(sorter.Thread, held.Ref()), "a locked object keeps its bias in the new epoch")
 	f.check()
 
-	f.lockOnce(reader, objects...)
-	assert.EqualValues(t, 40, f.class.Bias.Revocations.Load())
-	assert.Equal(t, heap.Unlocked, f.state(objects[99]))
+	for range 20 {
+		obj := f.newObject()
+		f.lockOnce(maker, obj)
+		f.lockOnce(reader, obj)
+	}
 	assert.Equal(t, heap.Unlocked, f.state(f.newObject()))
-	assert.Equal(t, heap.Light, f.state(held))
+	f.lockOnce(reader, objects...)
+	assert.Equal(t, heap.Unlocked, f.state(objects[99]))
+	assert.True(t, f.Holds(maker.Thread, held.Ref()))
+	assert.Zero(t, stops.Load(), "no revocation stops the world")
 	f.check()
+}
+
+func TestHandingOverInBatchesKeepsBiasing(t *testing.T) {
+	f := newFixture(t, Config{}, threads.Config{})
+	maker, reader := f.newActor(), f.newActor()
+	lockAll := func(a *actor, objects []core.Handle) {
+		require.NoError(t, a.do(func() error {
+			for _, obj := range objects {
+				f.synchronized(a.Thread, obj, func() {})
+			}
+			return nil
+		}))
+	}
+	for range 60 {
+		batch := f.newObjects(2 * worthwhileInheritance)
+		lockAll(maker, batch)
+		lockAll(reader, batch)
+		require.Equal(t, heap.BiasedMark(reader.ID, 0), f.mark(batch[len(batch)-1].Ref()))
+	}
+}
+
+func TestBiasesAreRevokedSinglyOnceEpochsRunOut(t *testing.T) {
+	f := newFixture(t, configs["ever rebias"], threads.Config{})
+	objects, maker, reader := f.newObjects(3), f.newActor(), f.newActor()
+	maker.Bias = uint64(heap.BiasedMark(maker.ID, heap.MaxEpoch-1) | heap.AgeMask)
+	maker.BiasEpoch.Store(heap.MaxEpoch - 1)
+	f.lockOnce(maker, objects...)
+	f.lockOnce(reader, objects[:2]...)
+	assert.Equal(t, heap.Unlocked, f.state(objects[1]))
+	assert.True(t, isOwnBias(maker.Thread, f.mark(objects[2].Ref())))
 }
 
 // skippingClock is the system's clock, plus the time that a test has skipped.

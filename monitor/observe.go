@@ -36,7 +36,7 @@ type Observer interface {
 	// Changed tells of a write to a mark word. Unless the object is followed, those that a fast path
 	// makes are left out, and two may be told in the wrong order.
 	Changed(Change)
-	// Bulk precedes the changes of a BulkRebias or BulkRevoke of a class. The world is stopped.
+	// Bulk tells that the revocations of a class have led to a BulkRebias or a BulkRevoke.
 	Bulk(t *threads.Thread, c *core.Class, cause Cause)
 	// Follows reports whether every change to an object's mark is wanted, in order. It may be true
 	// only at the detail of Marks.

@@ -239,6 +239,7 @@ func (r *Registry) end(t *Thread) *Thread {
 	}
 	t.leave(ended)
 	t.status.Store(uint32(Terminated))
+	t.dropMovedLocks()
 
 	r.lock.Lock()
 	defer r.lock.Unlock()

@@ -21,6 +21,8 @@ type Thread struct {
 
 	// HashState is the state of the thread's generator of identity hashes.
 	HashState uint64
+	// BiasEpoch is the epoch of Block.Bias, for other threads: the biases of earlier ones have lapsed.
+	BiasEpoch atomic.Uint32
 	// Awaited is the object whose monitor the thread is entering or waiting on. It is a root.
 	Awaited      core.Ref
 	awaitedClass core.ClassID
@@ -29,8 +31,10 @@ type Thread struct {
 
 	registry *Registry
 	stack    stack
-	daemon   bool
-	inWait   bool // a wake that only makes the thread wait again leaves waitBegan alone
+	// movedLocks holds the lock records once they have outgrown their place in the stack.
+	movedLocks *core.Mapping
+	daemon     bool
+	inWait     bool // a wake that only makes the thread wait again leaves waitBegan alone
 
 	status      atomic.Uint32
 	interrupted atomic.Bool // stands in for the Java field while there is no peer
@@ -76,9 +80,41 @@ func (t *Thread) IsDaemon() bool { return t.daemon }
 // reserve, the spare lock records are open too.
 func (t *Thread) SetStackLimit(limit core.Addr) {
 	t.Guard.CompareAndSwap(uint64(t.StackLimit), uint64(limit))
-	t.StackLimit, t.LockLimit = limit, t.stack.lockLimit()
-	if limit < t.stack.limit() {
-		t.LockLimit = t.stack.end()
+	t.StackLimit, t.LockLimit = limit, t.locksEnd()
+	if limit >= t.stack.limit() {
+		t.LockLimit -= spareLocks * core.LockRecordSize
+	}
+}
+
+func (t *Thread) locksEnd() core.Addr {
+	if moved := t.movedLocks; moved != nil {
+		return moved.Start + core.Addr(moved.Size)
+	}
+	return t.stack.end()
+}
+
+// ExtendLocks adds n records, for the caller to fill, to the lock stack of a thread that is the caller
+// or stopped, and leaves room for one more. They stand for locks that are held already, so it cannot
+// refuse: a lock stack that is too small moves.
+func (t *Thread) ExtendLocks(n int) []core.LockRecord {
+	added := core.Addr(n * core.LockRecordSize)
+	if used := t.LockTop - t.LockBase; t.LockTop+added >= t.LockLimit {
+		larger, err := core.Map(core.AlignUp(2*int(used+added), core.PageSize) + core.PageSize)
+		if err != nil {
+			panic(err) // as Go does when its own heap cannot grow
+		}
+		copy(larger.Bytes(), core.SliceAt[byte](t.LockBase, int(used)))
+		t.dropMovedLocks()
+		t.movedLocks, t.LockBase, t.LockTop = &larger, larger.Start, larger.Start+used
+		t.SetStackLimit(t.StackLimit)
+	}
+	t.LockTop += added
+	return t.Locks()
+}
+
+func (t *Thread) dropMovedLocks() {
+	if t.movedLocks != nil {
+		_ = t.movedLocks.Unmap() // fails only for a range that Map did not return
 	}
 }
 

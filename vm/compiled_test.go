@@ -29,3 +29,12 @@ func TestNullReadsAsZerosAfterCollections(t *testing.T) {
 	assert.Zero(t, memory.ClassIDOf(core.Null))
 	assert.Zero(t, memory.Length(core.Null))
 }
+
+func TestBiasedLocksOfCompiledFramesAreFoundWhenNeeded(t *testing.T) {
+	classes := t.TempDir()
+	require.NoError(t, javatest.Compile(classes, "testdata/BiasedFrames.java"))
+	for _, extra := range []string{"-XX:+VerifyCompiler", "-XX:+DeoptimizeALot"} {
+		embed(t, nil, "-Xbatch", "-XX:CompileThreshold=200", "-XX:BiasedLockingBulkRevokeThreshold=1000000", "-Xmn1m", extra,
+			"-cp", classes, "BiasedFrames").expect(t, 0, "^done\n$")
+	}
+}

@@ -7,7 +7,6 @@ import (
 	"github.com/weft-jvm/weft/jit/regalloc"
 	"github.com/weft-jvm/weft/jit/ssa"
 	"github.com/weft-jvm/weft/jmm"
-	"github.com/weft-jvm/weft/monitor"
 )
 
 // cooperate emits an operation that involves the rest of the VM: its fast path here, the rest out of line.
@@ -23,9 +22,6 @@ func (g *generator) cooperate(s *regalloc.Step) {
 		g.lock(s)
 	case ssa.Unlock:
 		g.unlock(s)
-	case ssa.LockedObject:
-		g.load(b64, rax, at(thread, layout.LockTop))
-		g.load(b32, s.Out.Reg(), at(rax, layout.LockedObject-core.LockRecordSize))
 	case ssa.SelectInterface:
 		g.selectInterface(s)
 	case ssa.Runtime:
@@ -145,9 +141,9 @@ func (g *generator) allocate(s *regalloc.Step) {
 	}
 }
 
-// lock handles an object that is biased to this thread.
+// lock handles an object that is biased to this thread, which needs no record.
 func (g *generator) lock(s *regalloc.Step) {
-	if g.stubs.lockDetail >= monitor.Acquisitions {
+	if !g.stubs.locks.OmitsRecords() {
 		g.lockObserved(s)
 		return
 	}
@@ -159,33 +155,26 @@ func (g *generator) lock(s *regalloc.Step) {
 		g.leaveWithOperands(s)
 	})
 	g.load(b64, rax, objectField(object, core.MarkOffset))
-	if known := s.Value.Args[0].Type; known.Exact {
-		g.alu(aluXor, b64, rax, record(int64(known.Class.ID())+layout.ClassBiasPattern))
-	} else {
-		g.load(b32, rcx, objectField(object, core.ClassOffset))
-		g.alu(aluXor, b64, rax, recordField(rcx, layout.ClassBiasPattern))
-	}
-	g.alu(aluXor, b64, rax, at(thread, layout.OwnerBits))
-	g.aluImm(aluAnd, b64, direct(rax), ^heap.AgeMask)
+	g.aluImm(aluOr, b64, direct(rax), heap.AgeMask)
+	g.alu(aluCmp, b64, rax, at(thread, layout.Bias))
 	g.jump(notEqual, slow)
-	g.load(b64, rcx, at(thread, layout.LockTop))
-	g.alu(aluCmp, b64, rcx, at(thread, layout.LockLimit))
-	g.jump(aboveOrEqual, slow)
-	g.pushLockRecord(rcx, object, rax)
 	g.bind(done)
 }
 
-// unlock handles a biased or recursive hold.
+// unlock has nothing to do for an object that is still biased.
 func (g *generator) unlock(s *regalloc.Step) {
+	object := s.In[0].Reg()
 	slow, done := g.slowPath(func(done label) {
+		g.load(b32, rax, direct(object))
 		g.callStub(g.stubs.unlock)
 		g.jump(equal, done)
 		g.leave(s)
 	})
-	g.load(b64, rcx, at(thread, layout.LockTop))
-	g.aluImm(aluSub, b64, direct(rcx), core.LockRecordSize)
-	g.aluImm(aluCmp, b64, at(rcx, layout.Displaced), 0)
-	g.jump(notEqual, slow)
-	g.store(b64, at(thread, layout.LockTop), rcx)
+	if g.stubs.locks.OmitsRecords() {
+		g.testImm(b8, objectField(object, core.MarkOffset), heap.BiasedBit)
+		g.jump(equal, slow)
+	} else {
+		g.jump(always, slow)
+	}
 	g.bind(done)
 }

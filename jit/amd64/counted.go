@@ -9,7 +9,7 @@ import (
 
 // lockObserved takes the place of lock while an observer must see every acquisition.
 func (g *generator) lockObserved(s *regalloc.Step) {
-	if g.stubs.lockDetail > monitor.Acquisitions {
+	if g.stubs.locks.Detail > monitor.Acquisitions {
 		g.leaveWithOperands(s)
 		return
 	}
@@ -49,18 +49,6 @@ func (c lockCounter) expect(form monitor.Form) {
 	if c.isOn {
 		c.loadImm(formReg, int64(form))
 	}
-}
-
-// sortBias follows the comparison of a biased mark with the thread's own, which the usual code does inline.
-func (c lockCounter) sortBias(mark reg, isOwn label) {
-	if !c.isOn {
-		return
-	}
-	c.expect(monitor.OwnBias)
-	c.jump(equal, isOwn)
-	c.expect(monitor.Rebias)
-	c.aluImm(aluCmp, b64, direct(mark), ownedMarks)
-	c.skipIf(aboveOrEqual, func() { c.expect(monitor.FirstBias) })
 }
 
 func (c lockCounter) count(record reg) {

@@ -2,7 +2,6 @@ package amd64
 
 import (
 	"github.com/weft-jvm/weft/core"
-	"github.com/weft-jvm/weft/heap"
 	"github.com/weft-jvm/weft/interp"
 	"github.com/weft-jvm/weft/jit/layout"
 	"github.com/weft-jvm/weft/jit/regalloc"
@@ -33,7 +32,7 @@ type Stubs struct {
 	routines                                      [ssa.SubroutineCount]uint32
 	probes                                        [race.Unlock + 1]uint32
 
-	lockDetail monitor.Detail
+	locks monitor.Config
 }
 
 type stubWriter struct {
@@ -43,7 +42,7 @@ type stubWriter struct {
 
 // WriteStubs generates the routines at the start of the code cache, and returns their size.
 func WriteStubs(cache []byte, locks monitor.Config) (*Stubs, int) {
-	s, w := &Stubs{lockDetail: locks.Detail}, &stubWriter{entries: map[*uint32]label{}}
+	s, w := &Stubs{locks: locks}, &stubWriter{entries: map[*uint32]label{}}
 	w.transitions(s)
 	w.begin(&s.lock)
 	w.lockObject(locks)
@@ -160,145 +159,6 @@ func (w *stubWriter) transitions(s *Stubs) {
 
 	w.begin(&s.Deliver)
 	toJavaStack(1 << First)
-	w.ret()
-}
-
-// monitorWord addresses a word of the monitor whose scaled index is in a register.
-func monitorWord(index reg, offset int64) operand {
-	return recordField(index, int64(core.MonitorsStart)+offset)
-}
-
-func (w *stubWriter) scaleMonitorIndex(mark reg) {
-	w.shiftImm(shiftShr, b64, mark, monitor.IndexShift)
-	w.shiftImm(shiftShl, b64, mark, monitor.RecordShift)
-}
-
-// ownedMarks is the least biased mark that names a thread.
-const ownedMarks = 1 << heap.OwnerShift
-
-// lockObject is the rest of monitor's fast path for the object in ecx. It sets the zero flag if it
-// took the lock, and keeps ecx.
-func (w *stubWriter) lockObject(locks monitor.Config) {
-	const object, mark, wanted, record = rcx, rax, rdx, rbx
-	acquired, shared, declined, done := w.newLabel(), w.newLabel(), w.newLabel(), w.newLabel()
-	markWord := objectField(object, core.MarkOffset)
-	ifTag := func(mask, tag int32, emit func()) {
-		w.load(b32, rsi, direct(mark))
-		w.aluImm(aluAnd, b32, direct(rsi), mask)
-		w.aluImm(aluCmp, b32, direct(rsi), tag)
-		w.skipIf(notEqual, emit)
-	}
-	swap := func(word operand, then label) {
-		w.locked(opCmpxchg, b64, word, wanted)
-		w.jump(equal, then)
-		w.jump(always, declined)
-	}
-	w.push(wanted)
-	w.push(record)
-	w.push(rsi)
-	counter := lockCounter{w, locks.Detail == monitor.Acquisitions}
-	counter.start(object, declined)
-	w.load(b64, record, at(thread, layout.LockTop))
-	w.alu(aluCmp, b64, record, at(thread, layout.LockLimit))
-	w.jump(aboveOrEqual, declined)
-	w.load(b64, mark, markWord)
-	w.load(b64, wanted, at(thread, layout.OwnerBits))
-	counter.expect(monitor.Lightweight)
-	if !locks.HeavyMonitors {
-		ifTag(heap.StateMask, heap.UnlockedTag, func() { swap(markWord, acquired) })
-	}
-	w.alu(aluCmp, b64, mark, direct(wanted))
-	w.jump(equal, shared)
-	ifTag(heap.TagMask, heap.InflatedTag, func() {
-		counter.expect(monitor.Monitor)
-		w.load(b64, rsi, direct(mark))
-		w.scaleMonitorIndex(rsi)
-		w.load(b64, rax, monitorWord(rsi, monitor.OwnerOffset))
-		w.alu(aluCmp, b64, rax, direct(wanted))
-		w.jump(equal, shared)
-		w.test(b64, rax, direct(rax))
-		w.jump(notEqual, declined)
-		w.locked(opCmpxchg, b64, monitorWord(rsi, monitor.OwnerOffset), wanted)
-		w.jump(notEqual, declined)
-		w.loadImm(mark, monitor.OwnsMonitor)
-		w.jump(always, acquired)
-	})
-
-	// A bias that is nobody's, or of an earlier epoch.
-	w.load(b32, rsi, objectField(object, core.ClassOffset))
-	w.alu(aluOr, b64, wanted, recordField(rsi, layout.ClassBiasPattern))
-	w.load(b32, rsi, direct(mark))
-	w.aluImm(aluAnd, b32, direct(rsi), heap.AgeMask)
-	w.alu(aluOr, b64, wanted, direct(rsi))
-	w.load(b64, rsi, direct(mark))
-	w.alu(aluXor, b64, rsi, direct(wanted))
-	counter.sortBias(mark, shared)
-	w.testImm(b32, direct(rsi), heap.StateMask)
-	w.jump(notEqual, declined)
-	w.testImm(b32, direct(rsi), heap.EpochMask)
-	w.skipIf(notEqual, func() {
-		w.aluImm(aluCmp, b64, direct(mark), ownedMarks)
-		w.jump(aboveOrEqual, declined)
-	})
-	swap(markWord, shared)
-
-	w.bind(declined)
-	w.test(b64, rsp, direct(rsp))
-	w.jump(always, done)
-	w.bind(shared)
-	w.zero(mark)
-	w.bind(acquired)
-	counter.count(record)
-	w.pushLockRecord(record, object, mark)
-	w.zero(rax)
-	w.bind(done)
-	counter.finish()
-	w.pop(rsi)
-	w.pop(record)
-	w.pop(wanted)
-	w.ret()
-}
-
-func (a *assembler) pushLockRecord(record, object, displaced reg) {
-	a.store(b32, at(record, layout.LockedObject), object)
-	a.store(b64, at(record, layout.Displaced), displaced)
-	a.aluImm(aluAdd, b64, direct(record), core.LockRecordSize)
-	a.store(b64, at(thread, layout.LockTop), record)
-}
-
-// unlockObject releases the lock record at rcx, whose displaced word is not zero. Unless it sets the
-// zero flag Go must finish, with the object in eax: by an exit if rcx is as it was, and by waking a
-// successor if rcx is zero.
-func (w *stubWriter) unlockObject(locks monitor.Config) {
-	const record, object, displaced = rcx, rdx, rbx
-	done := w.newLabel()
-	w.push(object)
-	w.push(displaced)
-	w.load(b32, object, at(record, layout.LockedObject))
-	w.load(b64, displaced, at(record, layout.Displaced))
-	w.aluImm(aluCmp, b64, direct(displaced), monitor.OwnsMonitor)
-	w.skipIf(equal, func() {
-		if locks.Detail >= monitor.Marks {
-			w.jump(always, done)
-			return
-		}
-		w.load(b64, rax, at(thread, layout.OwnerBits))
-		w.locked(opCmpxchg, b64, objectField(object, core.MarkOffset), displaced)
-		w.jump(notEqual, done)
-		w.store(b64, at(thread, layout.LockTop), record)
-		w.jump(always, done)
-	})
-	w.store(b64, at(thread, layout.LockTop), record)
-	w.load(b64, rax, objectField(object, core.MarkOffset))
-	w.scaleMonitorIndex(rax)
-	w.zero(displaced)
-	w.zero(rcx)
-	w.encode(opXchg, b64, displaced, monitorWord(rax, monitor.OwnerOffset))
-	w.aluImm(aluCmp, b32, monitorWord(rax, monitor.NeedsWakeOffset), 0)
-	w.bind(done)
-	w.load(b32, rax, direct(object))
-	w.pop(displaced)
-	w.pop(object)
 	w.ret()
 }
 

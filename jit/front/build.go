@@ -23,7 +23,7 @@ import (
 type Request struct {
 	Method *core.Method
 	// Loop, unless nil, is the instruction at which the code is entered, with the live registers in
-	// Block.Args and Locks locks held.
+	// Block.Args, and after them the objects of the Locks locks that are held.
 	Loop  *code.Insn
 	Locks int
 	// Prune leaves out the branches that the profile has not seen taken.
@@ -81,7 +81,7 @@ type position struct {
 	node  *node
 	at    code.Index
 	regs  []*ssa.Value
-	// locks has the object of each lock held by any scope, or nil where that is not known.
+	// locks has the object of each lock held by any scope.
 	locks []*ssa.Value
 	// before caches the state before the instruction.
 	before *ssa.State
@@ -227,7 +227,13 @@ func (b *builder) defineLiveRegisters() {
 		b.regs[r] = b.Access(ssa.Access{Op: ssa.LoadThread, Kind: kinds[r].Widened(), Aux: argOffset(next)})
 		next++
 	}
+	if next+b.Locks > core.MaxArgSlots {
+		refuse("too many locks")
+	}
 	b.locks = make([]*ssa.Value, b.Locks)
+	for i := range b.locks {
+		b.locks[i] = b.Access(ssa.Access{Op: ssa.LoadThread, Kind: core.Reference, Aux: argOffset(next + i)})
+	}
 }
 
 // declaredType is what a descriptor says without the help of a class loader.
@@ -271,29 +277,14 @@ func (b *builder) merge(arrivals []arrival) {
 	if len(arrivals) == 1 {
 		return
 	}
-	b.locks = slices.Clone(b.locks)
 	blocks := make([]*ssa.Block, len(arrivals))
 	for i, a := range arrivals {
 		if blocks[i] = a.block; len(a.locks) != len(b.locks) {
 			refuse("unbalanced locks")
 		}
-		for j := range b.locks {
-			if a.locks[j] != b.locks[j] {
-				if isNested(a.locks[j]) || isNested(b.locks[j]) {
-					refuse("paths that hold different locks meet")
-				}
-				b.locks[j] = nil
-			}
-		}
-	}
-	for _, a := range arrivals {
-		for j, object := range a.locks {
-			if b.Block = a.block; b.locks[j] == nil {
-				b.keepLock(object)
-			}
-		}
 	}
 	b.meet(blocks)
+	b.mergeLocks(arrivals)
 	inputs := make([]*ssa.Value, len(arrivals))
 	for r := range b.scope.flow.Live(b.at).All() {
 		for i, a := range arrivals {

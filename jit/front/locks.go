@@ -35,7 +35,7 @@ func (b *builder) nestedIn(object *ssa.Value, depth int) *ssa.Value {
 	return b.nested[i]
 }
 
-func isNested(lock *ssa.Value) bool { return lock != nil && lock.Op == ssa.Nested }
+func isNested(lock *ssa.Value) bool { return lock.Op == ssa.Nested }
 
 // unlock releases the newest lock. Any other order of release is the interpreter's to judge.
 func (b *builder) unlock(in *code.Insn) {
@@ -43,28 +43,33 @@ func (b *builder) unlock(in *code.Insn) {
 	if held := len(b.locks) - b.scope.firstLock; held == 0 || in.Op == code.Unlock && held != 1 {
 		refuse("unbalanced locks")
 	}
-	switch held := b.locks[newest]; {
-	case in.Op != bc.Monitorexit || held == b.reg(in.B):
-	case isNested(held):
-		b.guard(ssa.Eq, held.Args[0], b.reg(in.B), ssa.Fault)
-	default:
-		b.keepLock(b.locks[newest])
-		b.guard(ssa.Eq, b.Op(ssa.LockedObject, core.Reference), b.reg(in.B), ssa.Fault)
+	if held := b.locks[newest]; in.Op == bc.Monitorexit {
+		if isNested(held) {
+			held = held.Args[0]
+		}
+		b.guard(ssa.Eq, held, b.reg(in.B), ssa.Fault)
 	}
 	b.releaseNewest()
 }
 
-// keepLock stops a lock from being elided, where the graph no longer shows which unlock releases it.
-func (b *builder) keepLock(object *ssa.Value) {
-	if object != nil {
-		b.Op(ssa.KeepAlive, core.Void, object)
+// mergeLocks gives the current block, where the arrivals have just met, the locks that they hold.
+func (b *builder) mergeLocks(arrivals []arrival) {
+	b.locks = slices.Clone(b.locks)
+	inputs := make([]*ssa.Value, len(arrivals))
+	for depth := range b.locks {
+		for i, a := range arrivals {
+			if inputs[i] = a.locks[depth]; inputs[i] != inputs[0] && (isNested(inputs[i]) || isNested(inputs[0])) {
+				refuse("paths that hold different locks meet")
+			}
+		}
+		b.locks[depth] = b.phi(inputs)
 	}
 }
 
 func (b *builder) releaseNewest() {
 	newest := len(b.locks) - 1
 	b.probeMonitor(race.Unlock, b.locks[newest])
-	unlock := b.NewValue(ssa.Unlock, core.Void, arguments(b.locks[newest:]).values()...)
+	unlock := b.NewValue(ssa.Unlock, core.Void, b.locks[newest])
 	if b.machine.Monitors.Config().Detail >= monitor.Marks {
 		unlock.State = b.stateDuringCall() // only so that the observer finds the source line
 	}

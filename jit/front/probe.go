@@ -96,9 +96,6 @@ func (b *builder) probeMonitor(p race.Probe, object *ssa.Value) {
 	if b.prober == nil || isNested(object) {
 		return
 	}
-	if object == nil {
-		object = b.Op(ssa.LockedObject, core.Reference)
-	}
 	b.probe(p, object, b.Long(race.MonitorOffset), core.Void)
 }
 

@@ -11,12 +11,12 @@ import (
 
 // stateAt describes the activation as it would stand before an instruction.
 func (b *builder) stateAt(at code.Index) *ssa.State {
-	live := b.scope.flow.Live(at)
-	values := make([]*ssa.Value, 0, live.Len())
+	live, locks := b.scope.flow.Live(at), b.locks[b.scope.firstLock:]
+	values := make([]*ssa.Value, 0, live.Len()+len(locks))
 	for r := range live.All() {
 		values = append(values, b.regs[r])
 	}
-	return &ssa.State{Outer: b.scope.outer, Method: b.scope.method, At: at, Values: values, Locks: slices.Clone(b.locks[b.scope.firstLock:])}
+	return &ssa.State{Outer: b.scope.outer, Method: b.scope.method, At: at, Values: append(values, locks...), Locks: len(locks)}
 }
 
 // state describes the activation before the current instruction, for the interpreter to run that.

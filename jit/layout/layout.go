@@ -14,6 +14,9 @@ const (
 	Stub         = int64(unsafe.Offsetof(core.Block{}.Stub))
 	TLABTop      = int64(unsafe.Offsetof(core.Block{}.TLABTop))
 	TLABEnd      = int64(unsafe.Offsetof(core.Block{}.TLABEnd))
+	Bias         = int64(unsafe.Offsetof(core.Block{}.Bias))
+	Lapsed       = int64(unsafe.Offsetof(core.Block{}.Lapsed))
+	Inherited    = int64(unsafe.Offsetof(core.Block{}.Inherited))
 	LockTop      = int64(unsafe.Offsetof(core.Block{}.LockTop))
 	LockLimit    = int64(unsafe.Offsetof(core.Block{}.LockLimit))
 	LockCounters = int64(unsafe.Offsetof(core.Block{}.LockCounters))
@@ -54,7 +57,6 @@ const (
 // In a class. An array of records is found at its offset, and its length at ArrayLen from there.
 const (
 	ClassPrototype   = int64(unsafe.Offsetof(core.Class{}.Prototype))
-	ClassBiasPattern = int64(unsafe.Offsetof(core.Class{}.BiasPattern))
 	ClassDisplay     = int64(unsafe.Offsetof(core.Class{}.Display))
 	ClassSecondaries = int64(unsafe.Offsetof(core.Class{}.Secondaries))
 	ClassDepth       = int64(unsafe.Offsetof(core.Class{}.Depth))

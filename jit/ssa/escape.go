@@ -243,9 +243,6 @@ func (r *scalarReplacer) describe(v *Value) {
 			for _, value := range s.Values {
 				mention(value)
 			}
-			for _, object := range s.Locks {
-				mention(object)
-			}
 		}
 	}
 	v.State = r.described

@@ -86,11 +86,10 @@ type State struct {
 	Method *core.Method
 	At     code.Index
 	// Values has an entry for each register that is live at the instruction, in order. It is nil where
-	// the register is only an argument of a call that has begun.
+	// the register is only an argument of a call that has begun. Then come the objects of the locks that
+	// the activation holds, oldest first, and Locks is their number.
 	Values []*Value
-	// Locks has the object of each lock that the activation holds, or nil where that is not known. These
-	// are not uses: an object matters here only if it is Virtual.
-	Locks []*Value
+	Locks  int
 
 	// A chain of states begins with one for each Virtual that it mentions. Such a state has only Outer,
 	// Object, and in Values the contents of the object's Parts: ids of fields, or indexes.
@@ -270,10 +269,7 @@ func (f *Func) resolve() {
 	for _, b := range f.Blocks {
 		b.Each(func(v *Value) {
 			v.resolveArgs()
-			v.State.Unvisited(stamp, func(s *State) {
-				resolveAll(s.Values)
-				resolveAll(s.Locks)
-			})
+			v.State.Unvisited(stamp, func(s *State) { resolveAll(s.Values) })
 		})
 	}
 }

@@ -104,12 +104,12 @@ func coarsenLocks(f *Func) {
 		var released []*Value
 		for _, v := range b.Values {
 			switch last := len(released) - 1; {
-			case v.Op == Unlock && len(v.Args) > 0:
+			case v.Op == Unlock:
 				released = append(released, v)
 			case v.Op == Lock && last >= 0 && released[last].Args[0] == v.Args[0]:
 				v.Op, released[last].Op, released = Invalid, Invalid, released[:last]
 				f.LocksRemoved++
-			case v.State != nil || v.Op == Unlock || v.Op == LockedObject:
+			case v.State != nil:
 				released = nil
 			}
 		}

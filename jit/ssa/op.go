@@ -76,11 +76,10 @@ const (
 	LoopEntry
 	Enter // check the stack, and poll
 	Poll
-	New      // (class id)
-	NewArray // (class id, length), with elements of kind Access
-	Lock     // (object); Aux is the index of its monitor.Counter, if acquisitions are counted
-	Unlock   // releases the newest lock; until the last passes its operand, if known, is the object
-	LockedObject
+	New             // (class id)
+	NewArray        // (class id, length), with elements of kind Access
+	Lock            // (object); Aux is the index of its monitor.Counter, if acquisitions are counted
+	Unlock          // (object): releases the newest lock
 	SelectInterface // (class id): the id of what it selects for interface method Aux, or zero
 	Runtime         // the Service in Aux, on up to two operands
 	Probe           // (object, long offset, tag): the race.Probe in Aux. Its state serves only stack traces
@@ -144,7 +143,7 @@ var ops = [opCount]struct {
 
 	Guard: {"guard", 0}, LoopEntry: {"loopEntry", 0}, Enter: {"enter", 0}, Poll: {"poll", 0},
 	New: {"new", 0}, NewArray: {"newArray", 0},
-	Lock: {"lock", clobbers}, Unlock: {"unlock", 0}, LockedObject: {"lockedObject", removable},
+	Lock: {"lock", clobbers}, Unlock: {"unlock", 0},
 	SelectInterface: {"selectInterface", removable}, Runtime: {"runtime", clobbers},
 	Call: {"call", clobbers | calls}, Routine: {"routine", calls},
 

@@ -201,12 +201,7 @@ func (f *Func) splitEdge(b *Block, succ int) *Block {
 // dropScaffolding removes what only the passes needed.
 func dropScaffolding(f *Func) {
 	for _, b := range f.Blocks {
-		b.Values = slices.DeleteFunc(b.Values, func(v *Value) bool {
-			if v.Op == Unlock {
-				v.Args = nil
-			}
-			return v.Op == LoopEntry
-		})
+		b.Values = slices.DeleteFunc(b.Values, func(v *Value) bool { return v.Op == LoopEntry })
 	}
 }
 

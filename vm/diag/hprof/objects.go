@@ -212,5 +212,9 @@ func (w *writer) roots(running []*threads.Thread) {
 		for _, lock := range t.Locks() {
 			root(tagMonitorRoot, lock.Object, nil)
 		}
+		w.Machine.UnrecordedLocks(t, func(held core.Ref) bool {
+			root(tagMonitorRoot, held, nil)
+			return true
+		})
 	}
 }

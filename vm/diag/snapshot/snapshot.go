@@ -145,12 +145,16 @@ func (s *Snapshot) Initializer(c *core.Class) *Thread {
 	return nil
 }
 
-// MonitorOwner returns the thread that holds an object's monitor, or nil. It reads the lock stacks,
-// which say so in every state of the lock.
+// MonitorOwner returns the thread that holds an object's monitor, or nil. It reads the lock stacks
+// and the frames, which say so in every state of the lock.
 func (s *Snapshot) MonitorOwner(object core.Ref) *Thread {
 	if s.owners == nil {
 		s.owners = make(map[core.Ref]*Thread)
 		for _, t := range s.Threads {
+			s.parts.Machine.UnrecordedLocks(t.VM, func(held core.Ref) bool {
+				s.owners[held] = t
+				return true
+			})
 			for _, record := range t.VM.Locks() {
 				if record.Object != t.Awaited.Ref || t.IsParked() { // wait keeps its records
 					s.owners[record.Object] = t

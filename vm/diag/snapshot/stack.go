@@ -21,10 +21,10 @@ func (s *Snapshot) ReadStack(t *Thread) {
 	}
 	var few [64]Frame
 	frames := few[:0]
-	for a, records := range s.parts.Machine.StackWithLocks(t.VM) {
+	for a, locked := range s.parts.Machine.StackWithLocks(t.VM) {
 		f := Frame{Site: Site(a)}
-		for _, record := range records {
-			f.Locked = append(f.Locked, s.Heap.Describe(record.Object))
+		for _, object := range locked {
+			f.Locked = append(f.Locked, s.Heap.Describe(object))
 		}
 		frames = append(frames, f)
 	}
