@@ -208,6 +208,8 @@ func (m *Machine) dispatch(call *code.Call, class core.ClassID) (*core.Method, e
 			break
 		}
 	}
-	code.Count(&call.Hits[entry])
+	if code.Count(&call.Hits[entry]); entry == len(call.Seen) {
+		call.Reconsider(code.Selects(class, selected.ID()))
+	}
 	return selected, nil
 }

@@ -102,12 +102,12 @@ func TestFlagsMoveTheBulkThresholds(t *testing.T) {
 	t.Parallel()
 	const rebias, revoke = "-XX:BiasedLockingBulkRebiasThreshold=", "-XX:BiasedLockingBulkRevokeThreshold="
 	for options, want := range map[string]locks.Events{
-		"":                               {Revocations: 38, BulkRebiases: 1, BulkRevocations: 1},
-		rebias + "10":                    {Revocations: 38, BulkRebiases: 1, BulkRevocations: 1},
-		rebias + "500":                   {Revocations: 39, BulkRevocations: 1},
-		revoke + "30":                    {Revocations: 28, BulkRebiases: 1, BulkRevocations: 1},
-		rebias + "10 " + revoke + "1000": {Revocations: 100, BulkRebiases: 1},
-		"-XX:BiasedLockingDecayTime=1 -Xint " + rebias + "1": {BulkRebiases: 2},
+		"":                                 {Revocations: 21, BulkRebiases: 2},
+		rebias + "10":                      {Revocations: 11, BulkRebiases: 2},
+		rebias + "500":                     {Revocations: 40, BulkRebiases: 1, BulkRevocations: 1},
+		revoke + "21":                      {Revocations: 21, BulkRebiases: 2, BulkRevocations: 1},
+		revoke + "1000 " + rebias + "1000": {Revocations: 100},
+		"-XX:BiasedLockingDecayTime=1 -Xint " + rebias + "1 " + revoke + "2": {Revocations: 2, BulkRebiases: 2},
 	} {
 		want.Handshakes = want.Revocations
 		assert.Equal(t, want, siteAtComment(t, lockReport(t, "handOver", strings.Fields(options)...), "use").Events, options)
@@ -263,9 +263,11 @@ func TestTraceShowsEachChangeOfAMark(t *testing.T) {
 func TestLogs(t *testing.T) {
 	t.Parallel()
 	log := finish(t, shapes(t, "handOver", "-Xlog:biasedlocking,safepoint")).stdout
-	assert.Len(t, regexp.MustCompile(`(?m)^\[[\d.]+s\]\[info\]\[biasedlocking\] <0x\w+> \(a Shapes\$Item\) revoke by handshake: `).FindAllString(log, -1), 38)
+	assert.Len(t, regexp.MustCompile(`(?m)^\[[\d.]+s\]\[info\]\[biasedlocking\] <0x\w+> \(a Shapes\$Item\) revoke by handshake: `).FindAllString(log, -1), 21)
 	assert.Regexp(t, `bulk rebias of Shapes\$Item after 20 revocations, by "taker" #\d+ at Shapes.use\(`, log)
-	assert.Regexp(t, `\[info\]\[safepoint    \] Safepoint "bulk revoke bias", Time since last: \d+ ns, Reaching safepoint: \d+ ns, `+
+	assert.NotContains(t, log, "Safepoint", "no revocation stops the world")
+	log = finish(t, shapes(t, "life", "-Xlog:safepoint")).stdout
+	assert.Regexp(t, `\[info\]\[safepoint\] Safepoint "[^"]+", Time since last: \d+ ns, Reaching safepoint: \d+ ns, `+
 		`Cleanup: 0 ns, At safepoint: [1-9]\d* ns, Total: \d+ ns\n`, log)
 
 	r := finish(t, shapes(t, "life", "-Xlog:monitorinflation=debug:stderr:level", "-verbose:gc", "-Xlog:class+load"))

@@ -145,7 +145,7 @@ var table = [...]section{
 		{"BiasedLockingStartupDelay", number{func(o *Options) *int { return &o.BiasStartupDelayMillis }, 0, math.MaxInt32, 0}, fixed,
 			"milliseconds from the start during which new objects are not biased"},
 		{"BiasedLockingBulkRebiasThreshold", number{func(o *Options) *int { return &o.BulkRebiasThreshold }, 1, math.MaxInt32, 20}, fixed,
-			"revocations after which a class is rebiased"},
+			"revocations of a class from which on an owner gives up all its biases"},
 		{"BiasedLockingBulkRevokeThreshold", number{func(o *Options) *int { return &o.BulkRevokeThreshold }, 1, math.MaxInt32, 40}, fixed,
 			"revocations after which a class loses biasing"},
 		{"BiasedLockingDecayTime", number{func(o *Options) *int { return &o.BiasDecayMillis }, 1, math.MaxInt32, 25000}, fixed,

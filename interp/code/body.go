@@ -98,7 +98,7 @@ type Call struct {
 	// Failure, unless zero, holds the error with which an invokedynamic failed to link.
 	Failure core.Root
 
-	// Seen is the inline cache: the first receiver classes and what each selected. Hits counts the uses
+	// Seen is the inline cache: two receiver classes and what each selected. Hits counts the uses
 	// of each entry and, last, the calls that missed both. A call with no dispatch counts in Hits[0].
 	Seen [2]atomic.Uint64
 	Hits [3]uint16
@@ -122,6 +122,20 @@ func (s Selection) Method() core.MethodID { return core.MethodID(s >> 32) }
 func Count(counter *uint16) {
 	if n := *counter + 1; n != 0 {
 		*counter = n
+	}
+}
+
+// Reconsider follows a call that missed both entries. Each time that the misses have doubled, it replaces
+// an entry that they far outnumber: the first receivers may only have been those of start-up.
+func (c *Call) Reconsider(missed Selection) {
+	const fewest, factor = 16, 4
+	weakest, misses := 0, c.Hits[len(c.Seen)]
+	if c.Hits[1] <= c.Hits[0] {
+		weakest = 1
+	}
+	if misses >= fewest && misses&(misses-1) == 0 && misses/factor >= c.Hits[weakest] {
+		c.Seen[weakest].Store(uint64(missed))
+		c.Hits[weakest] = 1
 	}
 }
 

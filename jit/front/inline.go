@@ -17,9 +17,10 @@ const (
 	rareFrequency = 0.02 // executions of the call for each of the compiled method
 	hotFrequency  = 0.3
 
-	maxDepth       = 14
-	maxForcedDepth = 64
-	maxRecursion   = 1
+	maxDepth          = 14
+	maxForcedDepth    = 64
+	maxRecursion      = 1
+	maxSmallRecursion = 3 // for a method of smallSize
 
 	// The numbers of values in the graph at which hot, small and any methods stop being inlined.
 	hotBudget    = 1200
@@ -50,7 +51,7 @@ func (b *builder) obstacleToInlining(target *core.Method, args arguments) string
 		return "the caller is too large"
 	case target.Is(core.ForceInline|core.LambdaForm) && b.recursion(target) < maxDepth:
 		return ""
-	case b.recursion(target) > maxRecursion:
+	case b.recursion(target) > maxRecursion && (b.recursion(target) > maxSmallRecursion || body.Insns.Len > smallSize):
 		return "recursive"
 	case body.Insns.Len > 8*hotSize:
 		return "too large"
