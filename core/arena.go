@@ -27,7 +27,12 @@ type arenaHeader struct {
 	_        [64]byte // what offset zero reads
 	used     atomic.Uint64
 	rootsTop atomic.Uint32
+	anchors  [anchorCount]Offset
+	// freeRoots is what a [Draft] leaves for [Arena.Resume].
+	freeRoots Array[Root]
 }
+
+const rootSize = 4
 
 // ArenaFull is the value with which an allocation panics when the arena or the root table has no
 // room. The boundary of a Java call turns it into a fatal error that names the limit.
@@ -78,7 +83,7 @@ func (a *Arena) NewRoot(r Ref) Root {
 	if last := len(a.freeRoots) - 1; last >= 0 {
 		root, a.freeRoots = a.freeRoots[last], a.freeRoots[:last]
 	} else if root = Root(a.header.rootsTop.Load()); Offset(root) < RootsStart+RootsSize {
-		a.header.rootsTop.Add(4)
+		a.header.rootsTop.Add(rootSize)
 	} else {
 		panic(ArenaFull("the VM holds more than 16 million constants and global references"))
 	}
@@ -96,7 +101,7 @@ func (a *Arena) FreeRoot(root Root) {
 
 // Roots is the root table, for the collector to update. Unused entries are null.
 func (a *Arena) Roots() []Ref {
-	return SliceAt[Ref](a.Addr(RootsStart), int(a.header.rootsTop.Load()-uint32(RootsStart))/4)
+	return SliceAt[Ref](a.Addr(RootsStart), int(a.header.rootsTop.Load()-uint32(RootsStart))/rootSize)
 }
 
 // Ptr links one record to another. It works only in place, inside the arena; go vet reports copies.

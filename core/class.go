@@ -78,6 +78,7 @@ const (
 	RecordClass
 	DeclaresDefaults // an interface with an instance method that is not abstract
 	NamesRecords     // its instances hold offsets of records, which they keep from being unloaded
+	Resident         // of java.base as the JDK's image has it, or an array of such a class or of a primitive type
 )
 
 // DisplaySize is the depth of the hierarchy down to which a subtype test is one comparison.

@@ -28,7 +28,19 @@ type ClassDetails struct {
 
 	// InitFailure holds the cause of the errors that later uses of an Erroneous class throw.
 	InitFailure Root
+
+	// Fingerprint is zero unless the class can be dormant in the start-up cache, and Twin chains the dormant
+	// classes that have the same one. A class is Dormant until this process defines it, and Claimed by the
+	// thread that does. Only profiles and compiled code name a dormant class.
+	Fingerprint      Fingerprint
+	Twin             Ptr[Class]
+	Dormant, Claimed atomic.Bool
+	// Verdict, once a class with a fingerprint has passed the verifier, lists the classes that this loaded.
+	Verdict Ptr[Array[ClassID]]
 }
+
+// Fingerprint is a hash of a class file and of how it was defined.
+type Fingerprint uint64
 
 // Gap is a run of unused bytes in an instance.
 type Gap struct{ Start, End uint32 }

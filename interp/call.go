@@ -201,8 +201,9 @@ func (m *Machine) dispatch(call *code.Call, class core.ClassID) (*core.Method, e
 	entry := 0
 	for ; entry < len(call.Seen); entry++ {
 		seen := &call.Seen[entry]
-		if seen.Load() == 0 {
-			seen.CompareAndSwap(0, uint64(code.Selects(class, selected.ID())))
+		if old := code.Selection(seen.Load()); old == 0 || call.Hits[len(call.Seen)] == 0 && m.isDisplaced(call, entry) {
+			seen.CompareAndSwap(uint64(old), uint64(code.Selects(class, selected.ID())))
+			call.Hits[entry] = 0
 		}
 		if code.Selection(seen.Load()).Class() == class {
 			break
@@ -212,4 +213,10 @@ func (m *Machine) dispatch(call *code.Call, class core.ClassID) (*core.Method, e
 		call.Reconsider(code.Selects(class, selected.ID()))
 	}
 	return selected, nil
+}
+
+// isDisplaced reports whether an entry of a full inline cache names a class that only an earlier process
+// has loaded, which may since have been edited.
+func (m *Machine) isDisplaced(call *code.Call, entry int) bool {
+	return call.Seen[len(call.Seen)-1].Load() != 0 && m.Class(code.Selection(call.Seen[entry].Load()).Class()).Dormant.Load()
 }

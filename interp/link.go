@@ -97,7 +97,7 @@ func (m *Machine) linkClass(t *threads.Thread, method *core.Method, in *code.Ins
 	default:
 		op = code.InstanceOf
 	}
-	m.quicken(in, op, int32(class.ID()), 0)
+	m.quicken(in, op, int32(class.ID()), in.Y) // a type test from the cache has its profile
 	return nil
 }
 
@@ -119,10 +119,14 @@ func (m *Machine) linkCall(t *threads.Thread, method *core.Method, in *code.Insn
 	if in.Op != op || call.Failure != 0 {
 		return nil
 	}
-	call.Target, call.Appendix = resolved.Method.ID(), resolved.Appendix
+	var named core.ClassID
 	if op == bc.Invokeinterface {
-		call.Named = resolved.Named.ID()
+		named = resolved.Named.ID()
 	}
+	if call.Target != resolved.Method.ID() || call.Named != named {
+		call.ForgetReceivers() // those of an earlier process
+	}
+	call.Target, call.Named, call.Appendix = resolved.Method.ID(), named, resolved.Appendix
 	switch {
 	case op == bc.Invokestatic || op == bc.Invokedynamic:
 		in.Quicken(code.CallStatic, in.X, 0)

@@ -128,12 +128,17 @@ func (c *Compiler) forget(v *version) {
 	for class := range v.dependsOn() {
 		c.onClass[class] = slices.DeleteFunc(c.onClass[class], func(other *version) bool { return other == v })
 	}
+	c.release(v)
+	c.stats.Freed++
+}
+
+// release frees what a version holds. It needs the compiler's lock, and no collection running.
+func (c *Compiler) release(v *version) {
 	for _, root := range v.roots {
 		c.machine.Arena.FreeRoot(root)
 	}
 	c.space.give(v.extent)
 	c.spareRecords = append(c.spareRecords, v.record)
-	c.stats.Freed++
 }
 
 // oftenPeriod is how long code lives under Config.DeoptimizeOften.

@@ -28,6 +28,7 @@ import (
 	"github.com/weft-jvm/weft/interp/code"
 	"github.com/weft-jvm/weft/jit/amd64"
 	"github.com/weft-jvm/weft/jit/ssa"
+	"github.com/weft-jvm/weft/loader"
 	"github.com/weft-jvm/weft/monitor"
 	"github.com/weft-jvm/weft/threads"
 )
@@ -57,6 +58,8 @@ type Config struct {
 	CacheSize int
 	// DeoptimizeOften throws all code away many times a second, to expose faults in weft.
 	DeoptimizeOften bool
+	// Portable keeps what [Compiler.Shelve] needs.
+	Portable bool
 	// Verify checks the graph after every pass, and makes a fault in the compiler end the VM.
 	Verify bool
 	// Log, unless nil, gets a line for each compilation and invalidation.
@@ -68,6 +71,8 @@ type Config struct {
 	// PerfMap, unless nil, gets the address of each method in the format that Linux's perf reads.
 	PerfMap io.Writer
 }
+
+func (c Config) cacheSize() int { return cmp.Or(c.CacheSize, core.CodeSize) }
 
 // Compiler is the compiler of one VM.
 type Compiler struct {
@@ -83,11 +88,16 @@ type Compiler struct {
 
 	cache []byte
 	stubs *amd64.Stubs
+	// stubsEnd is where the code of methods begins.
+	stubsEnd int
+	shelf    *shelf
 	// returned is the return address that ends a segment.
 	returned core.Addr
 
 	workers *ants.Pool
 	working sync.WaitGroup
+	// compiling is held for reading by each compilation.
+	compiling sync.RWMutex
 
 	lock         sync.Mutex
 	space        space
@@ -105,6 +115,8 @@ type Stats struct {
 	// Compiled includes recompilations. Refused methods are left to the interpreter by design, and
 	// Faulted ones because of a fault in the compiler.
 	Compiled, Refused, Faulted, Invalidated, Freed int
+	// Revived is how many of those compiled came from the start-up cache.
+	Revived int
 	// LocksRemoved counts the places in compiled code at which a lock is not taken.
 	LocksRemoved int
 	// The code cache holds CodeBytes, has held CodePeak, and has room for CodeLimit.
@@ -153,8 +165,8 @@ func New(m *interp.Machine, registry *threads.Registry, config Config) (*Compile
 		RemoveLocks: !config.KeepLocks && !config.Quick && m.Monitors.Config().Detail < monitor.Acquisitions,
 	}
 	c.stubs, c.space.used = amd64.WriteStubs(c.cache, m.Monitors.Config())
-	c.space.used = core.AlignUp(c.space.used, amd64.Alignment)
-	c.space.free = []extent{{c.space.used, cmp.Or(config.CacheSize, core.CodeSize) - c.space.used}}
+	c.stubsEnd = core.AlignUp(c.space.used, amd64.Alignment)
+	c.space.used, c.space.free = c.stubsEnd, []extent{{c.stubsEnd, config.cacheSize() - c.stubsEnd}}
 	c.returned = c.address(c.stubs.Returned)
 	c.announce(0, c.space.used, "weft stubs")
 
@@ -162,7 +174,7 @@ func New(m *interp.Machine, registry *threads.Registry, config Config) (*Compile
 		config.Threshold = DefaultThreshold
 	}
 	c.fuel = int32(min(config.Threshold, 1<<24)) * interp.CallFuel
-	if config.Eager {
+	if c.openShelf(); config.Eager {
 		m.SetCompiler(c, 0)
 	} else {
 		m.SetCompiler(c, c.fuel)
@@ -180,6 +192,8 @@ func (c *Compiler) Close() {
 	c.closed = true
 	c.lock.Unlock()
 	c.working.Wait()
+	c.compiling.Lock() // for those in the foreground
+	defer c.compiling.Unlock()
 	c.workers.Release()
 }
 
@@ -189,7 +203,7 @@ func (c *Compiler) Stats() Stats {
 	defer c.lock.Unlock()
 	stats := c.stats
 	stats.CodeBytes, stats.CodePeak = c.space.used, max(c.space.peak, c.space.used)
-	stats.CodeLimit = cmp.Or(c.config.CacheSize, core.CodeSize)
+	stats.CodeLimit = c.config.cacheSize()
 	return stats
 }
 
@@ -200,8 +214,9 @@ const fewestCalls = 3
 // Hot implements [interp.Compiler].
 func (c *Compiler) Hot(t *threads.Thread, method *core.Method, loop *code.Insn) error {
 	body := code.BodyOf(method)
-	if body.Fuel = c.fuel / 2; c.hasDecayed(body) {
-		return nil
+	body.Fuel = c.fuel / 2
+	if served, err := c.tryShelf(t, body, loop); served || err != nil || c.hasDecayed(body) {
+		return err
 	}
 	if loop != nil && loop.Y != 0 {
 		loop = nil // the method is being called often enough to need more than its loop
@@ -258,19 +273,30 @@ func (c *Compiler) claim(key unitKey, locks int) *unit {
 func (c *Compiler) linkQuietly(t *threads.Thread, method *core.Method) error {
 	body := code.BodyOf(method)
 	for at := range code.Index(body.Insns.Len) {
-		in := body.At(at)
-		op := in.Snapshot().Op
-		if !interp.IsUnlinked(op) || op == bc.Invokedynamic ||
-			op != bc.Newarray && !c.machine.Loader.ResolvesQuietly(method.Class.Get(), in.Pool()) {
-			continue
-		}
-		if err := c.machine.Link(t, method, in); core.IsJavaException(err) {
-			t.Pending = core.Null // the instruction throws it again if it ever runs
-		} else if err != nil {
+		if err := c.linkIfQuiet(t, method, body.At(at), false); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// linkIfQuiet links an instruction if that runs no Java code. A string literal counts only if the
+// instruction is known to be in use, since String.intern shows whether it has been resolved.
+func (c *Compiler) linkIfQuiet(t *threads.Thread, method *core.Method, in *code.Insn, inUse bool) error {
+	op, class := in.Snapshot().Op, method.Class.Get()
+	if !interp.IsUnlinked(op) || op == bc.Invokedynamic {
+		return nil
+	}
+	quiet := op == bc.Newarray || inUse && loader.TagAt(class, in.Pool()) == core.TagString || c.machine.Loader.ResolvesQuietly(class, in.Pool())
+	if !quiet {
+		return nil
+	}
+	err := c.machine.Link(t, method, in)
+	if core.IsJavaException(err) {
+		t.Pending = core.Null // the instruction throws it again if it ever runs
+		return nil
+	}
+	return err
 }
 
 func (c *Compiler) enqueue(u *unit) {

@@ -28,11 +28,13 @@ const (
 
 // compile makes and installs a new version of a unit that the caller has claimed.
 func (c *Compiler) compile(u *unit) {
+	c.compiling.RLock()
+	defer c.compiling.RUnlock()
 	start, reading := time.Now(), c.machine.Heap.ReadRecords()
 	defer reading.End()
 	c.lock.Lock()
-	unloaded := u.unloaded
-	if c.lock.Unlock(); unloaded {
+	unwanted := u.unloaded || c.closed
+	if c.lock.Unlock(); unwanted {
 		return
 	}
 	v, err := c.build(u, reading)
@@ -106,7 +108,7 @@ func (c *Compiler) build(u *unit, reading core.Reading) (v *version, err error) 
 	var inlining strings.Builder
 	request := front.Request{
 		Method: u.method, Loop: u.loop, Locks: u.locks, Supports: amd64.Supports, Options: c.options,
-		Prune: u.trusting && !c.config.Eager, Reading: reading,
+		Prune: u.trusting && !c.config.Eager, Portable: c.config.Portable, Reading: reading,
 	}
 	if c.config.LogInlining {
 		request.Inlining = func(depth int, callee *core.Method, obstacle string) {
@@ -138,8 +140,8 @@ func (c *Compiler) build(u *unit, reading core.Reading) (v *version, err error) 
 	if c.config.Listing != "" && strings.Contains(u.String(), c.config.Listing) {
 		c.list(f, v)
 	}
-	v.roots, v.realms = c.keepUsedRoots(built), built.Realms
-	return v, c.install(v, generated.HotSize, reading)
+	v.roots, v.realms, v.premises, v.hotSize = c.keepUsedRoots(built), built.Realms, built.Premises, generated.HotSize
+	return v, c.install(v, reading)
 }
 
 func (c *Compiler) newVersion(u *unit, room extent, size int) *version {

@@ -14,10 +14,10 @@ import (
 // version is one compilation of a unit.
 type version struct {
 	*unit
-	record      *record
-	start       uint32
-	size        int
-	assumptions []front.Assumption
+	record        *record
+	start         uint32
+	size, hotSize int
+	assumptions   []front.Assumption
 	// returns has the position of the marker after each call.
 	returns []uint32
 	// extent holds the code and its sites, and roots the constants that only this version needs.
@@ -30,6 +30,10 @@ type version struct {
 	realms   []*core.Realm
 	idle     bool
 	detached []core.Ref
+
+	// A version that can be cached has its premises or, if it has come from the cache, an origin.
+	premises *front.Premises
+	origin   *shelved
 
 	// These are for the log and the statistics.
 	inlining     string
@@ -63,39 +67,47 @@ type dependencies struct {
 // compilation costs as much as some hundreds of them, and each later version must wait for more.
 const firstTrapLimit = 50
 
-// install makes a version the one that is entered. Whoever breaks an assumption does so first, and then
-// looks for dependents under the lock, so one side or the other notices.
-func (c *Compiler) install(v *version, hotSize int, reading core.Reading) (err error) {
+// install publishes a version that a worker has made.
+func (c *Compiler) install(v *version, reading core.Reading) (err error) {
 	c.machine.Heap.Inspect(func() {
 		c.lock.Lock()
 		defer c.lock.Unlock()
-		if reading.IsStale() || !c.isValid(v) {
+		if reading.IsStale() || !c.publish(v) {
 			err = front.ErrOutdated
-			return
-		}
-		c.versions[v.record] = v
-		for class := range v.dependsOn() {
-			if !slices.Contains(c.onClass[class], v) {
-				c.onClass[class] = append(c.onClass[class], v)
-			}
-		}
-		limit := firstTrapLimit
-		if c.config.Eager {
-			limit = 1
-		}
-		v.record.trapsLeft.Store(int32(limit) << min(v.versions, 16))
-		if v.versions++; v.current != nil {
-			c.retire(v.current)
-		}
-		v.current = v
-		if v.loop != nil {
-			v.loop.C, v.loop.Y = code.Reg(v.locks), v.start
-		} else {
-			code.BodyOf(v.method).CodeSize = uint32(hotSize)
-			v.method.Entry.Store(v.start)
 		}
 	})
 	return err
+}
+
+// publish makes a version the one that is entered, if its assumptions hold. Whoever breaks one does so
+// first, and then looks for dependents under the lock, so one side or the other notices. The caller holds
+// the lock, and no collection is running.
+func (c *Compiler) publish(v *version) bool {
+	if !c.isValid(v) {
+		return false
+	}
+	c.versions[v.record] = v
+	for class := range v.dependsOn() {
+		if !slices.Contains(c.onClass[class], v) {
+			c.onClass[class] = append(c.onClass[class], v)
+		}
+	}
+	limit := firstTrapLimit
+	if c.config.Eager {
+		limit = 1
+	}
+	v.record.trapsLeft.Store(int32(limit) << min(v.versions, 16))
+	if v.versions++; v.current != nil {
+		c.retire(v.current)
+	}
+	v.current = v
+	if v.loop != nil {
+		v.loop.C, v.loop.Y = code.Reg(v.locks), v.start
+	} else {
+		code.BodyOf(v.method).CodeSize = uint32(v.hotSize)
+		v.method.Entry.Store(v.start)
+	}
+	return true
 }
 
 func (c *Compiler) isValid(v *version) bool {

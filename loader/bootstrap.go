@@ -2,6 +2,7 @@ package loader
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/weft-jvm/weft/core"
 	"github.com/weft-jvm/weft/threads"
@@ -11,8 +12,8 @@ import (
 type Known struct {
 	Object, Class, String, Throwable, Cloneable, Serializable, ClassLoader, Module *core.Class
 
-	resolvedMethod     *core.Class
-	primitives, arrays [core.KindCount]*core.Class
+	resolvedMethod *core.Class
+	arrays         [core.KindCount]*core.Class
 }
 
 // Offsets locates the fields that the VM reads and writes in the class library's objects.
@@ -34,7 +35,7 @@ type Offsets struct {
 }
 
 // Primitive returns the class of a primitive type or of void.
-func (l *Loader) Primitive(k core.Kind) *core.Class { return l.Known.primitives[k] }
+func (l *Loader) Primitive(k core.Kind) *core.Class { return l.primitives[k].Get() }
 
 // PrimitiveArray returns the class of the arrays of a primitive type.
 func (l *Loader) PrimitiveArray(k core.Kind) *core.Class { return l.Known.arrays[k] }
@@ -53,10 +54,8 @@ func (l *Loader) Bootstrap(t *threads.Thread) error {
 	}
 	known.Class = mirrors
 	offsets.modifiers, offsets.primitive = offsetIfAny(mirrors, "modifiers"), offsetIfAny(mirrors, "primitive")
-	for early := range l.Classes() {
-		if err := l.makeMirror(t, early); err != nil {
-			return err
-		}
+	if err := l.makeFirstObjects(t); err != nil {
+		return err
 	}
 	known.Cloneable = b.load(cloneableName, nil)
 	known.Serializable = b.load("java/io/Serializable", nil)
@@ -84,6 +83,29 @@ func (l *Loader) Bootstrap(t *threads.Thread) error {
 	return l.makePrimitives(t)
 }
 
+// makeFirstObjects gives a mirror to each class so far: those that Class needs, or all from the cache.
+func (l *Loader) makeFirstObjects(t *threads.Thread) (err error) {
+	early := slices.Collect(l.Classes())
+	for _, c := range early {
+		l.monitors.InitClass(c)
+	}
+	var archived []core.Ref
+	if l.UsesArchive() {
+		if archived, err = l.unpack(t); err != nil {
+			return err
+		}
+	}
+	for _, c := range slices.Backward(early) {
+		if err := l.makeMirror(t, c); err != nil {
+			return err
+		}
+	}
+	if l.UsesArchive() {
+		l.offer(archived)
+	}
+	return nil
+}
+
 func offsetIfAny(c *core.Class, field string) uint32 {
 	if found := FindField(c, field); found != nil {
 		return found.Offset
@@ -93,24 +115,31 @@ func offsetIfAny(c *core.Class, field string) uint32 {
 
 func (l *Loader) makePrimitives(t *threads.Thread) (err error) {
 	for _, k := range [...]core.Kind{core.Void, core.Boolean, core.Char, core.Float, core.Double, core.Byte, core.Short, core.Int, core.Long} {
-		c := core.New[core.Class](l.arena)
-		c.Name.Set(l.Intern(k.String()))
-		c.Package.Set(l.Known.Object.Package.Get())
-		c.Shape, c.Element, c.Access = core.ShapePrimitive, k, core.AccPublic|core.AccFinal|core.AccAbstract
-		c.Display[0] = c.ID()
-		c.State.Store(uint32(core.Initialized))
-		if err := l.makeMirror(t, c); err != nil {
-			return err
+		if l.Primitive(k) == nil {
+			if err := l.makePrimitive(t, k); err != nil {
+				return err
+			}
 		}
-		l.enlist(c)
-		if l.Known.primitives[k] = c; k == core.Void {
+		if k == core.Void {
 			continue
 		}
-		if l.Known.arrays[k], err = l.ArrayOf(t, c); err != nil {
+		if l.Known.arrays[k], err = l.ArrayOf(t, l.Primitive(k)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (l *Loader) makePrimitive(t *threads.Thread, k core.Kind) error {
+	c := core.New[core.Class](l.arena)
+	c.Name.Set(l.Intern(k.String()))
+	c.Package.Set(l.Known.Object.Package.Get())
+	c.Shape, c.Element, c.Access, c.Traits = core.ShapePrimitive, k, core.AccPublic|core.AccFinal|core.AccAbstract, core.Resident
+	c.Display[0] = c.ID()
+	c.State.Store(uint32(core.Initialized))
+	l.enlist(c)
+	l.primitives[k].Set(c)
+	return l.makeMirror(t, c)
 }
 
 // bootstrapper loads classes until the first failure.

@@ -49,7 +49,7 @@ func (l *Loader) constrain(descriptor string, a, b *core.ClassLoader) (disputed 
 	}
 	for name := range classNamesIn(descriptor) {
 		// A platform name has one definition at most.
-		if !isPlatformName(name) && !l.constrainName(l.Intern(name), a, b) {
+		if !isPlatformName(name) && !l.constrainName(intern(l, l.passing, name), a, b) {
 			return core.DottedName(name)
 		}
 	}

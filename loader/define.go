@@ -1,6 +1,7 @@
 package loader
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -29,8 +30,11 @@ type Definition struct {
 	NestHost *core.Class
 	// Privileged honours the annotations that only the JDK may use, whatever the loader.
 	Privileged bool
+	// Generated says that the bytes were made as the program ran, and not read from a file.
+	Generated bool
 
-	fromImage bool
+	fromImage, resident bool
+	fingerprint         core.Fingerprint
 }
 
 // builder makes one class at a time, and keeps its scratch memory for the next.
@@ -72,6 +76,16 @@ func (l *Loader) define(t *threads.Thread, d *Definition) (c *core.Class, fresh 
 			return nil, false, err
 		}
 	}
+	if d.fingerprint = l.fingerprintOf(d); d.fingerprint != 0 {
+		if c, err = l.findDormant(t, d); c != nil {
+			err = l.wake(t, d, c)
+		}
+		if err != nil {
+			return nil, false, err
+		} else if c != nil {
+			return l.publishDefined(d, c)
+		}
+	}
 	b := l.builders.Get().(*builder)
 	b.started = time.Now()
 	defer func() {
@@ -85,10 +99,7 @@ func (l *Loader) define(t *threads.Thread, d *Definition) (c *core.Class, fresh 
 	if err := b.file.Parse(d.Bytes, options); err != nil {
 		return nil, false, err
 	}
-	if b.home = homeOf(l, d.Loader); d.Alone {
-		b.home = l.newHome()
-		b.home.Need(core.OffsetOf(d.Loader))
-	}
+	b.home = b.chooseHome(d)
 	if b.realm, _ = b.home.(*core.Realm); b.realm != nil {
 		b.realm.Pin()
 		defer b.realm.Unpin()
@@ -107,10 +118,15 @@ func (l *Loader) define(t *threads.Thread, d *Definition) (c *core.Class, fresh 
 		t.NewHandle(l.mirror(c).Ref())
 	}
 	l.announce(t, c, b.overridden)
-	winner, err := l.publish(c)
-	if winner != c {
+	winner, fresh, err := l.publishDefined(d, c)
+	if !fresh {
 		b.home.FreeRoot(c.Mirror)
-	} else if l.onDefine != nil {
+	}
+	return winner, fresh, err
+}
+
+func (l *Loader) publishDefined(d *Definition, c *core.Class) (winner *core.Class, fresh bool, err error) {
+	if winner, err = l.publish(c); winner == c && l.onDefine != nil {
 		l.onDefine(c, d.Source)
 	}
 	return winner, winner == c, err
@@ -149,10 +165,11 @@ func (b *builder) build(t *threads.Thread, d *Definition, name *core.Symbol) err
 	if c.Name.Set(name); d.Hidden {
 		c.Traits |= core.HiddenClass
 		c.Name.Set(intern(b.Loader, b.realm, fmt.Sprintf("%v%s%016x", name, core.HiddenMark, c.ID())))
-		if c.NestHost.Set(c); d.NestHost != nil {
-			c.NestHost.Set(d.NestHost)
-			b.home.Need(core.OffsetOf(d.NestHost))
-		}
+	}
+	if b.joinNest(d, c); d.resident {
+		c.Traits |= core.Resident
+	} else if b.realm == nil {
+		c.Fingerprint = d.fingerprint
 	}
 	b.setSupertypes(super)
 	b.copyPool()
@@ -168,15 +185,28 @@ func (b *builder) build(t *threads.Thread, d *Definition, name *core.Symbol) err
 	if err := b.makeDispatchTables(); err != nil {
 		return err
 	}
-	b.monitors.InitClass(c)
 	if b.Known.Class == nil {
 		return nil // Bootstrap makes the mirror once it can
 	}
-	if err := b.makeMirror(t, c); err != nil {
+	return b.giveMirror(t, d, c)
+}
+
+func (l *Loader) joinNest(d *Definition, c *core.Class) {
+	if d.Hidden {
+		host := cmp.Or(d.NestHost, c)
+		c.NestHost.Set(host)
+		homeOf(l, c).Need(core.OffsetOf(host))
+	}
+}
+
+// giveMirror makes a class that has been defined ready to have instances.
+func (l *Loader) giveMirror(t *threads.Thread, d *Definition, c *core.Class) error {
+	l.monitors.InitClass(c)
+	if err := l.makeMirror(t, c); err != nil {
 		return err
 	}
-	b.setRefField(b.mirror(c).Ref(), b.Offsets.ProtectionDomain, d.ProtectionDomain.Ref())
-	b.setRefField(b.mirror(c).Ref(), b.Offsets.classData, d.ClassData.Ref())
+	l.setRefField(l.mirror(c).Ref(), l.Offsets.ProtectionDomain, d.ProtectionDomain.Ref())
+	l.setRefField(l.mirror(c).Ref(), l.Offsets.classData, d.ClassData.Ref())
 	return nil
 }
 
@@ -295,9 +325,11 @@ func (b *builder) fillCode(m *core.Method, r Reader) {
 	}
 }
 
-// makeMirror lays out c's static fields and allocates its java.lang.Class.
+// makeMirror allocates c's java.lang.Class. A class from the cache has its static fields laid out, and a root.
 func (l *Loader) makeMirror(t *threads.Thread, c *core.Class) error {
-	layOutStatics(c, l.Known.Class.InstanceSize)
+	if c.MirrorSize == 0 {
+		layOutStatics(c, l.Known.Class.InstanceSize)
+	}
 	mirror, err := l.heap.NewSized(t, l.Known.Class, int(c.MirrorSize))
 	if err != nil {
 		return err
@@ -313,7 +345,11 @@ func (l *Loader) makeMirror(t *threads.Thread, c *core.Class) error {
 		l.heap.Store(mirror, int64(l.Offsets.modifiers), core.Char, core.Slot(Modifiers(c)))
 		l.heap.Store(mirror, int64(l.Offsets.primitive), core.Boolean, core.BoolSlot(c.Shape == core.ShapePrimitive))
 	}
-	c.Mirror = homeOf(l, c).NewRoot(mirror)
+	if c.Mirror == 0 {
+		c.Mirror = homeOf(l, c).NewRoot(mirror)
+	} else {
+		l.mirror(c).Set(mirror)
+	}
 	return nil
 }
 
@@ -339,9 +375,6 @@ func (l *Loader) publish(c *core.Class) (*core.Class, error) {
 		}
 	}
 	l.enlist(c)
-	if p := c.Package.Get(); !p.HasClasses.Swap(true) && c.Loader().IsBoot() {
-		p.Previous.Set(l.newestBootPackage.Get())
-		l.newestBootPackage.Set(p)
-	}
+	l.notePackage(c)
 	return c, nil
 }

@@ -17,16 +17,17 @@ type extension struct {
 
 // loadSupertypes returns the superclass that the file names, and leaves its interfaces in b.interfaces.
 func (b *builder) loadSupertypes(t *threads.Thread, d *Definition, name *core.Symbol) (super *core.Class, err error) {
-	if !d.Hidden {
-		self := extension{t.ID, keyOf(d.Loader, name)}
-		if b.setExtending(self, true) {
-			return nil, core.ClassCircularityError.Errorf("%v", name)
-		}
-		defer b.setExtending(self, false)
+	done, err := b.beginExtending(t, d, name)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	load := func(i core.PoolIndex) (*core.Class, error) {
+		return b.loadSupertype(t, d.Loader, intern(b.Loader, b.realm, b.file.ClassName(i)))
 	}
 	b.interfaces = b.interfaces[:0]
 	for _, i := range b.file.Interfaces {
-		iface, err := b.loadSupertype(t, d.Loader, i)
+		iface, err := load(i)
 		if err != nil {
 			return nil, err
 		}
@@ -35,22 +36,33 @@ func (b *builder) loadSupertypes(t *threads.Thread, d *Definition, name *core.Sy
 	if b.file.Super == 0 {
 		return nil, nil
 	}
-	return b.loadSupertype(t, d.Loader, b.file.Super)
+	return load(b.file.Super)
 }
 
-func (b *builder) loadSupertype(t *threads.Thread, from *core.ClassLoader, i core.PoolIndex) (*core.Class, error) {
-	name := intern(b.Loader, b.realm, b.file.ClassName(i))
-	b.lock.Lock()
-	c := b.classes.get(keyOf(from, name))
-	_, circular := b.extending[extension{t.ID, keyOf(from, name)}]
-	b.lock.Unlock()
+// beginExtending notes, until done is called, that t is loading the supertypes of a class.
+func (l *Loader) beginExtending(t *threads.Thread, d *Definition, name *core.Symbol) (done func(), err error) {
+	if d.Hidden {
+		return func() {}, nil
+	}
+	self := extension{t.ID, keyOf(d.Loader, name)}
+	if l.setExtending(self, true) {
+		return nil, core.ClassCircularityError.Errorf("%v", name)
+	}
+	return func() { l.setExtending(self, false) }, nil
+}
+
+func (l *Loader) loadSupertype(t *threads.Thread, from *core.ClassLoader, name *core.Symbol) (*core.Class, error) {
+	l.lock.Lock()
+	c := l.classes.get(keyOf(from, name))
+	_, circular := l.extending[extension{t.ID, keyOf(from, name)}]
+	l.lock.Unlock()
 	switch {
 	case c != nil:
 		return c, nil
 	case circular:
 		return nil, core.ClassCircularityError.Errorf("%v", name)
 	default:
-		return b.require(t, from, name)
+		return l.require(t, from, name)
 	}
 }
 
@@ -176,7 +188,7 @@ func (l *Loader) ArrayOf(t *threads.Thread, c *core.Class) (*core.Class, error) 
 	if c.Shape == core.ShapePrimitive {
 		array.Shape, array.Element = core.ShapePrimitiveArray, c.Element
 	}
-	array.Access, array.Traits = c.Access&core.AccPublic|core.AccFinal|core.AccAbstract, core.Cloneable
+	array.Access, array.Traits = c.Access&core.AccPublic|core.AccFinal|core.AccAbstract, core.Cloneable|c.Traits&core.Resident
 	array.Vtable.Share(&object.Vtable)
 	array.State.Store(uint32(core.Initialized))
 	l.monitors.InitClass(array)

@@ -108,7 +108,7 @@ func (l *Loader) Load(t *threads.Thread, from *core.ClassLoader, name string) (*
 		}
 		return l.loadFromDisk(t, name)
 	}
-	return l.load(t, from, l.InternFor(core.OffsetOf(from), name))
+	return l.load(t, from, l.InternPassing(core.OffsetOf(from), name))
 }
 
 func (l *Loader) load(t *threads.Thread, from *core.ClassLoader, name *core.Symbol) (c *core.Class, err error) {
@@ -116,7 +116,7 @@ func (l *Loader) load(t *threads.Thread, from *core.ClassLoader, name *core.Symb
 		if element == "" {
 			c = l.Primitive(core.KindOf(name.String()[dimensions]))
 		} else {
-			c, err = l.load(t, from, l.InternFor(core.OffsetOf(from), element))
+			c, err = l.load(t, from, l.InternPassing(core.OffsetOf(from), element))
 		}
 		for ; c != nil && dimensions > 0; dimensions-- {
 			c, err = l.ArrayOf(t, c)
@@ -180,7 +180,7 @@ func (l *Loader) loadFromDisk(t *threads.Thread, name string) (*core.Class, erro
 	d := Definition{Loader: &l.boot, Name: name}
 	var err error
 	if module := l.bootModuleOf(packageName(d.Name)); module.IsNamed() {
-		d.fromImage = true
+		d.fromImage, d.resident = true, module == &l.javaBase
 		if l.onDefine != nil {
 			d.Source = "jrt:/" + module.Name.Get().String()
 		}
@@ -222,7 +222,7 @@ func (l *Loader) require(t *threads.Thread, from *core.ClassLoader, name *core.S
 func (l *Loader) TypeOf(t *threads.Thread, from *core.Class, descriptor string) (*core.Class, error) {
 	switch descriptor[0] {
 	case 'L':
-		return l.require(t, from.Loader(), l.InternFor(core.OffsetOf(from), descriptor[1:len(descriptor)-1]))
+		return l.require(t, from.Loader(), l.InternPassing(core.OffsetOf(from), descriptor[1:len(descriptor)-1]))
 	case '[':
 		return l.require(t, from.Loader(), l.InternFor(core.OffsetOf(from), descriptor))
 	default:

@@ -86,19 +86,25 @@ type Loader struct {
 
 	definingTime atomic.Duration
 	unloader     unloader
+
+	// passing is nil unless the arena may be cached. It holds what must not be, and is never unloaded.
+	passing             *core.Realm
+	ignoresArchive      bool
+	lastingForms, woken atomic.Int32
 }
 
 // catalog is the root of the loader's data in the arena.
 type catalog struct {
 	symbols symbolTable
 
-	classes     table[core.Class]   // by initiating loader and name
-	packages    table[core.Package] // by loader and name
-	modules     table[core.Module]  // by loader and name
-	reads       table[core.Module]  // by reader and module
-	exports     table[core.Module]  // by package and module
-	constraints table[constraint]   // by loader and class name
-	linkers     table[core.Method]  // by declaration and descriptor
+	classes     table[core.Class]  // by initiating loader and name
+	dormant     table[core.Class]  // by fingerprint; it never changes in a running VM
+	constraints table[constraint]  // by loader and class name
+	linkers     table[core.Method] // by declaration and descriptor
+	moduleGraph
+	archive archive
+
+	primitives [core.KindCount]core.Ptr[core.Class]
 
 	boot     core.ClassLoader
 	javaBase core.Module
@@ -108,7 +114,7 @@ type catalog struct {
 	spareConstraints  core.Ptr[constraint] // chained through merged
 }
 
-// New opens the JDK's class library.
+// New opens the JDK's class library. The arena is new, or comes from the start-up cache.
 func New(a *core.Arena, h *heap.Heap, m *monitor.Monitors, j *jdk.JDK) (*Loader, error) {
 	image, err := jimage.Open(j.Image())
 	if err != nil {
@@ -116,13 +122,16 @@ func New(a *core.Arena, h *heap.Heap, m *monitor.Monitors, j *jdk.JDK) (*Loader,
 	}
 	l := &Loader{
 		arena: a, heap: h, monitors: m, jdk: j, image: image,
-		catalog: core.New[catalog](a), extending: make(map[extension]struct{}),
+		catalog: core.Anchored[catalog](a, core.LoaderAnchor), extending: make(map[extension]struct{}),
 	}
 	l.builders.New = func() any { return &builder{Loader: l} }
 	l.leases = newSymbolLeases()
 	l.SetLimits(Limits{})
 	h.AddRecordUser(l)
 	h.SetRecordFinder(l.findRecords)
+	if l.symbols.count != 0 {
+		return l, nil
+	}
 	l.symbols.slots.Make(a, initialSymbolSlots)
 	l.boot.Builtin, l.boot.Privileged, l.boot.Parallel = true, true, true
 	l.boot.Title.Set(l.Intern("'bootstrap'"))
@@ -173,9 +182,17 @@ func (l *Loader) Classes() iter.Seq[*core.Class] {
 }
 
 // enlist adds c to the chain of all classes. The caller holds l.lock.
-func (l *Loader) enlist(c *core.Class) {
-	c.Previous.Set(l.newestClass.Get())
-	l.newestClass.Set(c)
+func (all *catalog) enlist(c *core.Class) {
+	c.Previous.Set(all.newestClass.Get())
+	all.newestClass.Set(c)
+}
+
+// notePackage records that c's package has a class. The caller holds l.lock.
+func (all *catalog) notePackage(c *core.Class) {
+	if p := c.Package.Get(); !p.HasClasses.Swap(true) && c.Loader().IsBoot() {
+		p.Previous.Set(all.newestBootPackage.Get())
+		all.newestBootPackage.Set(p)
+	}
 }
 
 func (l *Loader) mirror(c *core.Class) core.Handle { return l.arena.Handle(c.Mirror) }

@@ -83,7 +83,7 @@ func (l *Loader) DefineModule(d ModuleDefinition) error {
 		return core.IllegalArgumentException.Errorf("Module name cannot be null")
 	}
 	loader := l.LoaderOf(l.refField(d.Object, l.Offsets.moduleLoader))
-	name := l.InternFor(core.OffsetOf(loader), l.NameString(given))
+	name := l.InternPassing(core.OffsetOf(loader), l.NameString(given))
 	m := &l.javaBase
 	if name != m.Name.Get() {
 		m = nil
@@ -92,7 +92,7 @@ func (l *Loader) DefineModule(d ModuleDefinition) error {
 	}
 	packages := make([]*core.Symbol, len(d.Packages))
 	for i, pkg := range d.Packages {
-		if packages[i] = l.InternFor(core.OffsetOf(loader), pkg); !loader.Privileged && isPlatformName(pkg+"/") {
+		if packages[i] = l.InternPassing(core.OffsetOf(loader), pkg); !loader.Privileged && isPlatformName(pkg+"/") {
 			return core.IllegalArgumentException.Errorf("Class loader (instance of): %v tried to define prohibited package name: %s",
 				l.arena.ClassOf(l.arena.Root(loader.Object)), core.DottedName(pkg))
 		}
@@ -130,7 +130,7 @@ func (l *Loader) internUnlessEmpty(s string) *core.Symbol {
 	if s == "" {
 		return nil
 	}
-	return l.Intern(s)
+	return intern(l, l.passing, s)
 }
 
 func packageTaken(p *core.Package, claimant *core.Symbol) error {

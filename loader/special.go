@@ -215,6 +215,12 @@ func linkerNamed(name string) core.Linker {
 	}
 }
 
+// isGeneratedByJDK reports whether a generated class is one of java.lang.invoke's. Those hold names and
+// shapes, and get every value from outside.
+func isGeneratedByJDK(d *Definition) bool {
+	return d.Hidden && strings.Contains(d.Name, "$$Lambda") || d.Loader.IsBoot() && packageName(d.Name) == "java/lang/invoke"
+}
+
 // IsPlumbing reports whether m is a part of reflection or of a method handle, and so nobody's caller.
 func IsPlumbing(m *core.Method) bool {
 	c := m.Class.Get()

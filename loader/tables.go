@@ -1,6 +1,7 @@
 package loader
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/weft-jvm/weft/core"
@@ -51,11 +52,37 @@ func (t *table[V]) put(a *core.Arena, k key, value *V) {
 	*s = tableSlot{k, core.OffsetOf(value)}
 }
 
+// values yields the records, in no order.
+func (t *table[V]) values() iter.Seq[*V] {
+	return func(yield func(*V) bool) {
+		for _, s := range t.slots.All() {
+			if s.value != 0 && !yield(recordAt[V](core.MemoryOf(t), s.value)) {
+				return
+			}
+		}
+	}
+}
+
+func (t *table[V]) clear() {
+	clear(t.slots.All())
+	t.count = 0
+}
+
+func (t *table[V]) copyFrom(a *core.Arena, other *table[V]) {
+	if t.slots.Len < other.slots.Len {
+		t.slots.Make(a, int(other.slots.Len))
+	}
+	t.slots.Len, t.count = other.slots.Len, other.count
+	copy(t.slots.All(), other.slots.All())
+}
+
 // purge removes each entry that names a dead record.
 func (t *table[V]) purge(isDead func(core.Offset) bool) {
-	kept := slices.DeleteFunc(slices.Clone(t.slots.All()), func(s tableSlot) bool {
-		return s.value == 0 || isDead(s.key.first) || isDead(s.key.second) || isDead(s.value)
-	})
+	t.retain(func(s tableSlot) bool { return !isDead(s.key.first) && !isDead(s.key.second) && !isDead(s.value) })
+}
+
+func (t *table[V]) retain(wanted func(tableSlot) bool) {
+	kept := slices.DeleteFunc(slices.Clone(t.slots.All()), func(s tableSlot) bool { return s.value == 0 || !wanted(s) })
 	if len(kept) == int(t.count) {
 		return
 	}

@@ -1,6 +1,7 @@
 package loader
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/weft-jvm/weft/core"
@@ -13,15 +14,41 @@ func (l *Loader) EnableVerifier(includeJDK bool) { l.verifies, l.verifiesJDK = t
 
 func (l *Loader) verify(t *threads.Thread, c *core.Class) error {
 	// The accessors that reflection generates break the rules on purpose, and only the JDK can define one.
-	if !l.verifies || c.Methods.Len == 0 || c.Is(core.MagicAccessor) || !l.verifiesJDK && l.belongsToJDK(c) {
+	if !l.verifies || c.Methods.Len == 0 || c.Is(core.MagicAccessor) || !l.verifiesJDK && BelongsToJDK(c) {
 		return nil
 	}
-	return verify.Class(c, verifierHost{l, t})
+	if same, err := l.findsSameClasses(t, c); same || err != nil {
+		return err
+	}
+	host := &verifierHost{loader: l, thread: t}
+	err := verify.Class(c, host)
+	if err == nil && c.Fingerprint != 0 {
+		verdict := core.New[core.Array[core.ClassID]](l.arena)
+		verdict.Fill(l.arena, host.loaded)
+		c.Verdict.Set(verdict)
+	}
+	return err
 }
 
-func (l *Loader) belongsToJDK(c *core.Class) bool {
+// findsSameClasses loads what the verifier did when it accepted c in an earlier process. Nothing else goes
+// into its verdict.
+func (l *Loader) findsSameClasses(t *threads.Thread, c *core.Class) (bool, error) {
+	verdict := c.Verdict.Get()
+	if verdict == nil {
+		return false, nil
+	}
+	for expected := range classesOf(verdict) {
+		if found, err := l.require(t, c.Loader(), expected.Name.Get()); found != expected {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// BelongsToJDK reports whether a class is of one of the JDK's own modules.
+func BelongsToJDK(c *core.Class) bool {
 	m := c.Module()
-	if m == &l.javaBase {
+	if name := m.Name.Get(); name != nil && name.String() == javaBaseName {
 		return true
 	}
 	location := m.Location.Get()
@@ -32,20 +59,25 @@ func (l *Loader) belongsToJDK(c *core.Class) bool {
 type verifierHost struct {
 	loader *Loader
 	thread *threads.Thread
+	loaded []core.ClassID
 }
 
-func (h verifierHost) Load(from *core.Class, name string) (*core.Class, error) {
-	return h.loader.require(h.thread, from.Loader(), h.loader.InternFor(core.OffsetOf(from), name))
+func (h *verifierHost) Load(from *core.Class, name string) (*core.Class, error) {
+	c, err := h.loader.require(h.thread, from.Loader(), h.loader.InternFor(core.OffsetOf(from), name))
+	if err == nil && !slices.Contains(h.loaded, c.ID()) {
+		h.loaded = append(h.loaded, c.ID())
+	}
+	return c, err
 }
 
-func (verifierHost) Field(c *core.Class, name, descriptor *core.Symbol) *core.Field {
+func (*verifierHost) Field(c *core.Class, name, descriptor *core.Symbol) *core.Field {
 	return lookUpField(c, name, descriptor)
 }
 
-func (verifierHost) Method(c *core.Class, name, descriptor *core.Symbol) *core.Method {
+func (*verifierHost) Method(c *core.Class, name, descriptor *core.Symbol) *core.Method {
 	return lookUpMethod(c, name, descriptor)
 }
 
-func (verifierHost) CodeAttributes(m *core.Method) []byte {
+func (*verifierHost) CodeAttributes(m *core.Method) []byte {
 	return readerAt(m.Class.Get(), codeAttributes(m))
 }

@@ -89,5 +89,8 @@ func bootModules(e native.Env) error {
 	if err == nil && failure.Int() != 0 {
 		return errReported
 	}
+	if err == nil && e.Loader.UsesArchive() {
+		err = e.Loader.InitializeArchived(e.Thread)
+	}
 	return err
 }

@@ -31,7 +31,12 @@ func (vm *VM) main(e native.Env) (status int, err error) {
 	} else if err != nil {
 		return 1, err
 	}
-	close(vm.booted)
+	if close(vm.booted); vm.startup.isBase {
+		if err := e.Loader.Archive(e.Thread); err != nil {
+			return 1, vm.bootFailure(e, err)
+		}
+		return 0, nil
+	}
 	mark := e.HandleMark()
 	status, err = vm.act(e)
 	if err != nil && !core.IsJavaException(err) {

@@ -48,9 +48,7 @@ func (vm *VM) makeMonitors() (err error) {
 			return err
 		}
 	}
-	if vm.locks.observer, err = locks.New(p, locks.Config{
-		Log: vm.log, Count: o.LockReport != "" || o.PrintLockStatistics, Traced: o.TraceLocks, Trace: p.Stdio[flags.Stderr],
-	}); err != nil {
+	if vm.locks.observer, err = locks.New(p, vm.lockWatching()); err != nil {
 		return err
 	}
 	if observer := vm.locks.observer; observer != nil {
@@ -58,6 +56,11 @@ func (vm *VM) makeMonitors() (err error) {
 	}
 	p.Monitors = monitor.New(p.Heap, p.Threads, config)
 	return nil
+}
+
+func (vm *VM) lockWatching() locks.Config {
+	o := vm.options
+	return locks.Config{Log: vm.log, Count: o.LockReport != "" || o.PrintLockStatistics, Traced: o.TraceLocks, Trace: vm.parts.Stdio[flags.Stderr]}
 }
 
 func (vm *VM) lockReport() *locks.Report {

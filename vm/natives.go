@@ -18,7 +18,7 @@ import (
 func (vm *VM) registerNatives(signals lang.Signals) {
 	r := vm.natives
 	vm.runtime = lang.Register(r, vm.options, vm.host(), signals)
-	misc.Register(r, vm.options)
+	misc.Register(r, vm.options, vm.startup.isBase)
 	invoke.Register(r, classes.Register(r))
 	management.Register(r, vm.runtime)
 	strictmath.Register(r)

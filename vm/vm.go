@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -51,7 +52,11 @@ type Config struct {
 	// Observer, if not nil, sees the accesses and the synchronisation of the program.
 	Observer jmm.Observer
 
+	// CachePath, unless empty, is the folder of the start-up cache. See [cache.DefaultPath].
+	CachePath string
+
 	controller Controller
+	isBase     bool
 }
 
 // VM is a Java virtual machine that runs one program.
@@ -69,10 +74,12 @@ type VM struct {
 	perfMap  io.Writer
 	tools    command.Service
 	// booted is closed once the class library is up.
-	booted chan struct{}
-	log    *logging.Logger
-	locks  lockWatch
-	races  raceWatch
+	booted   chan struct{}
+	log      *logging.Logger
+	locks    lockWatch
+	races    raceWatch
+	startup  startup
+	stopping sync.Once
 }
 
 // outcome is how a program ended.
@@ -109,7 +116,7 @@ func New(c Config) (*VM, error) {
 	}
 	vm := &VM{options: c.Options, parts: parts, natives: native.NewRegistry(parts), ending: make(ending, 1), perfMap: c.PerfMap}
 	vm.tools.Started, vm.booted = time.Now(), make(chan struct{})
-	vm.controller = c.controller
+	vm.controller, vm.startup.path, vm.startup.isBase = c.controller, c.CachePath, c.isBase
 	if err := vm.prepareRaces(); err != nil {
 		return nil, err
 	}
@@ -141,7 +148,7 @@ func (vm *VM) assemble() (err error) {
 		return err
 	}
 	heapConfig = vm.races.fit(heapConfig, o)
-	if p.Arena, err = core.NewArena(heapConfig.Span()); err != nil {
+	if err = vm.openArena(heapConfig); err != nil {
 		return err
 	}
 	p.Threads = threads.NewRegistry(threads.Config{Cores: o.Cores, DefaultStackSize: o.StackSize, Clock: vm.clock()})
@@ -183,7 +190,7 @@ func (vm *VM) attachCompiler() (err error) {
 		Listing: o.PrintCode, LogInlining: o.PrintInlining, HalfLife: halfLife, Quick: o.QuickCompiler(),
 		KeepObjects: o.NoEscapeAnalysis || o.KeepAllocations, KeepLocks: o.KeepLocks,
 		CacheSize: o.CodeCacheSize, DeoptimizeOften: o.DeoptimizeOften,
-		PerfMap: vm.perfMap,
+		PerfMap: vm.perfMap, Portable: vm.startup.keepsArena(),
 	})
 	if err == nil {
 		p.CallSiteChanged = vm.compiler.CallSiteChanged
@@ -209,7 +216,12 @@ func (vm *VM) configureLoader() {
 		limits.OnUnload = func(c *core.Class) { _, _ = fmt.Fprintf(log, "[class,unload] unloading class %v\n", c) }
 		l.OnDefine(func(c *core.Class, source string) { _, _ = fmt.Fprintf(log, "[class,load] %v source: %s\n", c, source) })
 	}
-	l.SetLimits(limits)
+	if l.SetLimits(limits); vm.startup.keepsArena() {
+		l.EnableCaching()
+	}
+	if vm.startup.folder != nil && hasOwnModules(o) {
+		l.RebuildModules()
+	}
 }
 
 // logIf returns standard output, or nil.
@@ -239,6 +251,11 @@ func (vm *VM) Run() (status int, err error) {
 	})
 	o := vm.races.conclude(<-vm.ending)
 	vm.reportLocksAtEnd()
+	select {
+	case <-vm.booted:
+		vm.startup.endedWell = o.err == nil
+	default:
+	}
 	return o.status, o.err
 }
 
@@ -254,22 +271,34 @@ func (vm *VM) Deliver(signal unix.Signal) {
 }
 
 // Close stops every thread, without running finally blocks or shutdown hooks, and releases all that the
-// VM holds. A process that is about to exit need not call it.
+// VM holds. A process that is about to exit calls [VM.Leave] instead.
 func (vm *VM) Close() (err error) {
 	p := vm.parts
-	if vm.compiler != nil {
-		vm.compiler.Close()
-	}
-	if p.Threads != nil {
-		p.Threads.Close()
+	if vm.stop(); vm.isWorthSaving() {
+		vm.saveProgram()
 	}
 	vm.natives.Close()
 	err = errors.Join(vm.closeLocks(), vm.races.close())
 	if p.Loader != nil {
 		err = errors.Join(err, p.Loader.Close())
 	}
+	if folder := vm.startup.folder; folder != nil {
+		err = errors.Join(err, folder.Close())
+	}
 	if p.Arena != nil {
 		err = errors.Join(err, p.Arena.Close())
 	}
 	return err
+}
+
+// stop ends all that runs in the VM. It may be called again.
+func (vm *VM) stop() {
+	vm.stopping.Do(func() {
+		if vm.compiler != nil {
+			vm.compiler.Close()
+		}
+		if vm.parts.Threads != nil {
+			vm.parts.Threads.Close()
+		}
+	})
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/weft-jvm/weft/core/flags"
 	"github.com/weft-jvm/weft/loader/jdk"
 	"github.com/weft-jvm/weft/vm"
+	"github.com/weft-jvm/weft/vm/cache"
 	"github.com/weft-jvm/weft/vm/diag/heapreport"
 )
 
@@ -66,7 +67,7 @@ func run(args []string) (status int, err error) {
 	options.Cores = cmp.Or(options.Cores, runtime.GOMAXPROCS(0)) // which heeds a container's CPU limit
 	tuneGo(options.Cores)
 	signals := newSignals()
-	config := vm.Config{Options: options, Signals: signals}
+	config := vm.Config{Options: options, Signals: signals, CachePath: cache.DefaultPath()}
 	if options.PerfMap {
 		// perf looks nowhere else. O_EXCL keeps another user from planting a link there.
 		if config.PerfMap, err = os.OpenFile(fmt.Sprintf("/tmp/perf-%d.map", os.Getpid()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err != nil {
@@ -77,6 +78,7 @@ func run(args []string) (status int, err error) {
 	if err != nil {
 		return 1, err
 	}
+	defer machine.Leave()
 	tools := openTools(machine, options)
 	defer tools.close()
 	go signals.forward(machine, tools, !options.ReduceSignalUsage)

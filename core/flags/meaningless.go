@@ -26,7 +26,7 @@ var meaningless = [...]struct{ reason, names string }{
 		SegmentedCodeCache UseCodeCacheFlushing AggressiveOpts OptimizeStringConcat UseFastAccessorMethods`},
 	{"there is no debugger", "-Xdebug"},
 	{"an exception always has its stack trace", "OmitStackTraceInFastThrow"},
-	{"there is no archive of shared classes", "-Xshare:auto -Xshare:off UseSharedSpaces SharedArchiveFile AutoCreateSharedArchive"},
+	{"the start-up cache looks after itself", "UseSharedSpaces SharedArchiveFile AutoCreateSharedArchive"},
 }
 
 // granted lists the flags that ask for what is always so: no flag is locked.

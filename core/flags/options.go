@@ -42,6 +42,7 @@ type Options struct {
 	BootClassPath               []string
 	EnablePreview, PrintClasses bool
 	Verification                Verification
+	Sharing                     Sharing
 
 	// Sizes in bytes.
 	StackSize, InitialHeapSize, MaxHeapSize int

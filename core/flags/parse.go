@@ -247,8 +247,7 @@ func (p *parser) nameProgram() error {
 	}
 	if p.Launch == LaunchClass && (p.sourceRelease != "" || isSourceFile(p.Main)) {
 		p.Launch, p.Args = LaunchSource, slices.Insert(p.Args, 0, p.Main)
-		p.defineNext("jdk.module.addmods.", "ALL-DEFAULT")
-		p.VMArgs = append(p.VMArgs, "--add-modules=ALL-DEFAULT")
+		p.VMArgs = append(p.VMArgs, "--add-modules=ALL-DEFAULT") // which holds anyway, with no main module
 		p.define("sun.java.command", strings.Join(p.Args, " "))
 		return nil
 	}

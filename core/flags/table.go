@@ -40,6 +40,7 @@ var table = [...]section{
 		{"-Xverify", scoped, "none|remote|all", "which classes to verify; by default remote, which is all but the JDK's", false, (*parser).chooseVerification},
 		{"-noverify", bare, "", "the same as -Xverify:none", false,
 			func(p *parser, _ string) error { return p.chooseVerification("none") }},
+		{"-Xshare", scoped, "auto|on|off", "use the start-up cache: by default if it can be, with on or else fail, with off never", false, (*parser).chooseSharing},
 		{"-verbose:class", bare, "", "print a line for each class loaded or unloaded", false,
 			func(p *parser, _ string) error { return set(&p.PrintClasses, true) }},
 		{"-ea -enableassertions", scoped, "class|package...", "turn assertions on", false,

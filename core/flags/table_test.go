@@ -137,11 +137,11 @@ func TestOnlyManageableFlagsChange(t *testing.T) {
 }
 
 func TestMeaninglessOptionsGetOneWarningEach(t *testing.T) {
-	line := []string{"-XX:MaxPermSize=64m", "-Xshare:off", "-XX:MaxPermSize=1g", "-XX:+UnlockDiagnosticVMOptions"}
+	line := []string{"-XX:MaxPermSize=64m", "-XX:+UseSharedSpaces", "-XX:MaxPermSize=1g", "-XX:+UnlockDiagnosticVMOptions"}
 	o := parse(t, append(line, "M")...)
 	require.Len(t, o.Notes, 2)
 	assert.Contains(t, o.Notes[0], "MaxPermSize; it has no meaning on weft")
-	assert.Contains(t, o.Notes[1], "-Xshare:off")
+	assert.Contains(t, o.Notes[1], "UseSharedSpaces")
 	assert.Equal(t, line, o.VMArgs)
 	assert.Equal(t, "\n", o.Summary())
 }

@@ -21,16 +21,17 @@ type Tag uint8
 // The tags.
 const (
 	BiasedLocking Tag = iota
+	Cache
 	GC
 	MonitorInflation
 	Safepoint
 	tagCount
 )
 
-var tags = [tagCount]string{"biasedlocking", "gc", "monitorinflation", "safepoint"}
+var tags = [tagCount]string{"biasedlocking", "cds", "gc", "monitorinflation", "safepoint"}
 
 // foreignTags are HotSpot's other tags. Selecting one is no mistake, but matches nothing.
-const foreignTags = ` add age alloc annotation arguments attach barrier blocks bot breakpoint bytecode cds census class
+const foreignTags = ` add age alloc annotation arguments attach barrier blocks bot breakpoint bytecode census class
  classhisto cleanup codecache compaction compilation condy constantpool constraints container coops cpu cset data
  datacreation dcmd decoder defaultmethods director dump dynamic ergo event exceptions exit fingerprint free freelist
  handshake hashtables heap humongous ihop iklass indy init inlining install interpreter itables jfr jit jni jvmci jvmti

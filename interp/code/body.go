@@ -23,6 +23,8 @@ type Body struct {
 	CodeSize uint32
 	// Uncompilable is set once the compiler has refused the method.
 	Uncompilable bool
+	// Shelved is the compiler's record of the code that the start-up cache has for the method, or zero.
+	Shelved core.Offset
 
 	// BCIs gives the bytecode offset of each instruction.
 	BCIs core.Array[uint16]
@@ -102,6 +104,13 @@ type Call struct {
 	// of each entry and, last, the calls that missed both. A call with no dispatch counts in Hits[0].
 	Seen [2]atomic.Uint64
 	Hits [3]uint16
+}
+
+// ForgetReceivers empties the inline cache.
+func (c *Call) ForgetReceivers() {
+	c.Seen[0].Store(0)
+	c.Seen[1].Store(0)
+	c.Hits = [len(c.Hits)]uint16{}
 }
 
 // Selection is an entry of an inline cache.

@@ -47,6 +47,11 @@ var Target = &regalloc.Target{
 	Operand:      operandFreedom,
 }
 
+// Features lists the instructions that the generator chooses by processor.
+func Features() [5]bool {
+	return [...]bool{cpu.X86.HasPOPCNT, cpu.X86.HasBMI1, cpu.X86.HasBMI2, cpu.X86.HasSSE41, cpu.X86.HasAVX2}
+}
+
 // Supports reports whether this processor has the instruction for an operation.
 func Supports(op ssa.Op) bool {
 	switch op {

@@ -31,6 +31,8 @@ type Request struct {
 	// Supports reports whether the back end has an instruction for an operation that not all have.
 	Supports func(ssa.Op) bool
 	Options  ssa.Options
+	// Portable asks for the premises.
+	Portable bool
 	// Reading lasts as long as the compilation.
 	Reading core.Reading
 	// Inlining, unless nil, is told of each call that could have been inlined: at which depth, and why it
@@ -46,6 +48,8 @@ type Result struct {
 	Roots []core.Root
 	// Realms has the realms whose records and roots the code may use, without those that they need.
 	Realms []*core.Realm
+	// Premises is nil unless the code may be cached.
+	Premises *Premises
 }
 
 // ErrOutdated says that something on which the code relies has changed while it was being made.
@@ -70,7 +74,10 @@ type builder struct {
 	objects []*ssa.Value
 	// stable holds the constant arrays whose elements never change once set, with their dimensions.
 	stable map[*ssa.Value]int
-	nested []*ssa.Value
+	// literals holds the strings of class files, and their arrays.
+	literals map[*ssa.Value]bool
+	noted    map[Fact]bool
+	nested   []*ssa.Value
 
 	position
 }
@@ -145,7 +152,10 @@ func Build(machine *interp.Machine, request Request) (result *Result, err error)
 	}()
 	b := &builder{
 		Emitter: ssa.NewEmitter(result.Func), Request: request, machine: machine, result: result,
-		graphs: map[*core.Method]*graph{}, stable: map[*ssa.Value]int{},
+		graphs: map[*core.Method]*graph{}, stable: map[*ssa.Value]int{}, literals: map[*ssa.Value]bool{},
+	}
+	if request.Portable {
+		result.Premises, b.noted = new(Premises), map[Fact]bool{}
 	}
 	b.prober, _ = machine.Observer().(race.Prober)
 	b.buildRoot()

@@ -27,7 +27,7 @@ func (b *builder) invoke(in *code.Insn) *ssa.Value {
 		}
 	}
 	if call.Appendix != 0 {
-		args = append(args, b.rootValue(call.Appendix))
+		args = append(args, b.operand())
 	}
 	var result *ssa.Value
 	switch {
@@ -136,6 +136,9 @@ func (b *builder) callCached(call *code.Call, entry int, args arguments, dispatc
 		return dispatch()
 	}
 	seen, hits := code.Selection(call.Seen[entry].Load()), call.Hits
+	if b.Memory.Class(seen.Class()).Dormant.Load() {
+		return b.callCached(call, entry+1, args, dispatch)
+	}
 	b.use(core.Offset(seen.Class()))
 	others := 0
 	for _, n := range hits[entry+1:] {

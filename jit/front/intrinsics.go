@@ -156,11 +156,11 @@ func (s site) currentThread() (*ssa.Value, bool) {
 }
 
 func (s site) getClass() (*ssa.Value, bool) {
-	root := s.classWord(s.classOf(s.args[0]), layout.ClassMirror, core.Int)
-	if root.IsConst() {
-		return s.rootValue(core.Root(root.Aux)), true
+	class := s.classOf(s.args[0])
+	if class.IsConst() {
+		return s.mirror(s.Memory.Class(core.ClassID(class.Aux))), true
 	}
-	mirror := s.Op(ssa.LoadRoot, core.Reference, root)
+	mirror := s.Op(ssa.LoadRoot, core.Reference, s.classWord(class, layout.ClassMirror, core.Int))
 	mirror.Type = ssa.Exactly(s.machine.Loader.Known.Class)
 	return mirror, true
 }

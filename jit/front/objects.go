@@ -6,7 +6,6 @@ import (
 	"github.com/weft-jvm/weft/jit/layout"
 	"github.com/weft-jvm/weft/jit/ssa"
 	"github.com/weft-jvm/weft/jmm"
-	"github.com/weft-jvm/weft/loader"
 )
 
 // elementKinds is indexed by an instruction's distance from iaload or iastore.
@@ -23,9 +22,9 @@ func (b *builder) classWord(class *ssa.Value, offset int64, kind core.Kind) *ssa
 
 // usable reports whether code that needs a class initialised can go on, and otherwise ends the block.
 func (b *builder) usable(class *core.Class) bool {
-	switch core.ClassState(class.State.Load()) {
-	case core.Initialized:
-	case core.Initializing:
+	switch {
+	case b.isInitialized(class):
+	case core.ClassState(class.State.Load()) == core.Initializing:
 		id := b.ClassID(class)
 		state := b.Access(ssa.Access{Op: ssa.LoadRecord, Kind: core.Int, Aux: layout.ClassState}, id)
 		b.guard(ssa.Eq, state, b.Int(int32(core.Initializing)), ssa.Unforeseen)
@@ -43,7 +42,7 @@ func (b *builder) accessField(in *code.Insn) *ssa.Value {
 	if !field.IsStatic() {
 		object = b.nonNull(b.reg(in.B))
 	} else if class := field.Class.Get(); b.usable(class) {
-		object = b.rootValue(class.Mirror)
+		object = b.mirror(class)
 	} else {
 		return nil
 	}
@@ -117,7 +116,8 @@ func (b *builder) cast(object *ssa.Value, class *core.Class, seen code.TypeProfi
 	if truth, known := b.Decide(ssa.Castable, object, b.ClassID(class)); known && truth {
 		return
 	}
-	if known := object.TypeIn(b.Block); b.Prune && seen > code.ManyTypes && !known.Exact && b.Memory.Class(seen).IsSubtypeOf(class) {
+	trusted := b.Prune && seen > code.ManyTypes && !b.Memory.Class(seen).Dormant.Load()
+	if trusted && !object.TypeIn(b.Block).Exact && b.Memory.Class(seen).IsSubtypeOf(class) {
 		b.use(core.Offset(seen))
 		b.guard(ssa.Eq, b.classOf(object), b.Int(int32(seen)), ssa.Unforeseen)
 	} else {
@@ -148,7 +148,7 @@ func (b *builder) newArray(class *ssa.Value, element core.Kind, length *ssa.Valu
 }
 
 func (b *builder) newMultiArray(in *code.Insn) *ssa.Value {
-	class := loader.ResolvedClass(b.scope.method.Class.Get(), in.Pool())
+	class := b.resolvedClass(in.Pool())
 	if class == nil {
 		b.trap(ssa.Unforeseen, b.state())
 		return nil

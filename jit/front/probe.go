@@ -36,7 +36,7 @@ func (b *builder) probedField(in *code.Insn) *ssa.Value {
 		object = b.nonNull(b.reg(in.B))
 	} else if !b.usable(class) {
 		return nil
-	} else if object = b.rootValue(class.Mirror); b.prober.OrdersUses(class) {
+	} else if object = b.mirror(class); b.prober.OrdersUses(class) {
 		b.probeInitialization(race.Acquire, class)
 	}
 	treatment := b.prober.Treat(b.scope.method, field, field.Kind)
@@ -88,7 +88,7 @@ func (b *builder) probed(t race.Treatment, isLoad bool, object, offset *ssa.Valu
 }
 
 func (b *builder) probeInitialization(p race.Probe, class *core.Class) {
-	b.probe(p, b.rootValue(class.Mirror), b.Long(race.InitializationOffset), core.Void)
+	b.probe(p, b.mirror(class), b.Long(race.InitializationOffset), core.Void)
 }
 
 // probeMonitor follows the taking of the newest lock, or precedes its release. object is nil if not known.

@@ -6,7 +6,6 @@ import (
 	"github.com/weft-jvm/weft/core"
 	"github.com/weft-jvm/weft/interp/code"
 	"github.com/weft-jvm/weft/jit/ssa"
-	"github.com/weft-jvm/weft/loader"
 )
 
 // stateAt describes the activation as it would stand before an instruction.
@@ -117,7 +116,7 @@ func (b *builder) tryHandler(c code.Catch, exception *ssa.Value) bool {
 	}
 	if c.Type == 0 {
 		enter()
-	} else if class := loader.ResolvedClass(b.scope.method.Class.Get(), c.Type); class == nil {
+	} else if class := b.resolvedClass(c.Type); class == nil {
 		b.trap(ssa.Rethrow, b.stateDuringCall())
 	} else {
 		b.either(ssa.Instance, exception, b.ClassID(class), even, enter, nothing)

@@ -13,6 +13,7 @@ import (
 // translate appends the current instruction. It leaves no current block if control does not go on.
 func (b *builder) translate(in *code.Insn) {
 	var result *ssa.Value
+	b.noteLink(in)
 	switch op := in.Op; {
 	case interp.IsUnlinked(op):
 		b.trap(ssa.Unforeseen, b.state())
@@ -47,7 +48,7 @@ func (b *builder) translateOther(in *code.Insn) *ssa.Value {
 	case code.Const:
 		return b.Const(in.Kind, in.Bits())
 	case code.LoadRoot:
-		return b.rootValue(core.Root(in.X))
+		return b.operand()
 	case code.AddConst:
 		return b.Binary(ssa.Add, b.reg(in.B), b.Int(in.X))
 	case code.AndConst:

@@ -44,8 +44,7 @@ func New(parts *native.Parts, c Config) (o *Observer, err error) {
 	if c.Log.Enabled(logging.Safepoint, logging.Info) {
 		logSafepoints(parts.Threads, c.Log)
 	}
-	if !c.Count && len(c.Traced) == 0 &&
-		!c.Log.Enabled(logging.BiasedLocking, logging.Info) && !c.Log.Enabled(logging.MonitorInflation, logging.Info) {
+	if !c.Observes() {
 		return nil, nil
 	}
 	o = &Observer{vmView: newView(parts), log: c.Log}
@@ -56,6 +55,11 @@ func New(parts *native.Parts, c Config) (o *Observer, err error) {
 		o.profile, err = newProfile(o.vmView)
 	}
 	return o, err
+}
+
+// Observes reports whether c asks for an observer.
+func (c Config) Observes() bool {
+	return c.Count || len(c.Traced) > 0 || c.Log.Enabled(logging.BiasedLocking, logging.Info) || c.Log.Enabled(logging.MonitorInflation, logging.Info)
 }
 
 // Close is called once no thread runs.

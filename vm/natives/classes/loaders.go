@@ -2,6 +2,7 @@ package classes
 
 import (
 	"bytes"
+	"strings"
 
 	"github.com/weft-jvm/weft/core"
 	"github.com/weft-jvm/weft/loader"
@@ -55,6 +56,7 @@ func defineFromArray(e native.Env, d loader.Definition, array core.Handle, offse
 func defineClass(e native.Env, from, name, array core.Handle, offset, length int32, domain, source core.Handle) (*core.Class, error) {
 	d := definition(e, from, name, domain)
 	d.Source = textOf(e, source)
+	d.Generated = !strings.Contains(d.Source, ":") // a loader names the URL that it has read from
 	return defineFromArray(e, d, array, offset, length)
 }
 
@@ -65,7 +67,7 @@ func unsafeDefineClass(e native.Env, _, name, array core.Handle, offset, length 
 func defineThroughLookup(e native.Env, from core.Handle, lookup *core.Class, name, array core.Handle, offset, length int32,
 	domain core.Handle, initialize bool, flags int32, classData core.Handle) (c *core.Class, err error) {
 	d := definition(e, from, name, domain)
-	d.Source, d.ClassData = lookup.String(), classData
+	d.Source, d.ClassData, d.Generated = lookup.String(), classData, true
 	d.Hidden, d.Privileged = flags&asHidden != 0, flags&withVMAnnotations != 0
 	d.Alone = d.Hidden && flags&keptByLoader == 0
 	if flags&asNestmate != 0 {

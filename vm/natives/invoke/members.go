@@ -120,8 +120,8 @@ func (n *memberNames) resolve(e native.Env, member core.Handle, caller *core.Cla
 	}
 	ref := loader.Reference{
 		From: caller, Named: class,
-		Name:       e.Loader.InternFor(core.OffsetOf(class), e.Loader.NameString(name.Ref())),
-		Descriptor: e.Loader.InternFor(core.OffsetOf(class), n.descriptor(e, memberType)),
+		Name:       e.Loader.InternPassing(core.OffsetOf(class), e.Loader.NameString(name.Ref())),
+		Descriptor: e.Loader.InternPassing(core.OffsetOf(class), n.descriptor(e, memberType)),
 	}
 	kind := n.referenceKind(e, member)
 	if kind.IsField() {

@@ -17,8 +17,8 @@ import (
 	"github.com/weft-jvm/weft/vm/native"
 )
 
-// Register adds the package's natives to a VM.
-func Register(r *native.Registry, options *flags.Options) {
+// Register adds the package's natives to a VM. archiving says that its module graph is going to be archived.
+func Register(r *native.Registry, options *flags.Options, archiving bool) {
 	memory := new(allocator)
 	r.OnClose(memory.close)
 
@@ -36,7 +36,7 @@ func Register(r *native.Registry, options *flags.Options) {
 		c.Constant("VMSupportsCS8()Z", core.BoolSlot(true))
 	})
 	r.Class("jdk/internal/misc/VM", func(c *native.Class) { bindVM(c, options) })
-	r.Class("jdk/internal/misc/CDS", bindNoArchive)
+	r.Class("jdk/internal/misc/CDS", func(c *native.Class) { bindArchive(c, archiving) })
 	// Without continuations the library runs each virtual thread as a thread, which here is a goroutine.
 	for _, class := range []string{"jdk/internal/vm/ContinuationSupport", "jdk/internal/vm/ForeignLinkerSupport"} {
 		r.Class(class, func(c *native.Class) { c.InSomeReleases().Constant("isSupported0", core.BoolSlot(false)) })
@@ -65,11 +65,13 @@ func bindVM(c *native.Class, options *flags.Options) {
 	})
 }
 
-// bindNoArchive tells the library that there is no class-data archive to read or write.
-func bindNoArchive(c *native.Class) {
-	c.Nothing("initializeFromArchive")
-	for _, query := range []string{"isDumpingClassList0", "isDumpingArchive0", "isSharingEnabled0", "getCDSConfigStatus",
-		"needsClassInitBarrier0", "getRandomSeedForDumping"} {
+// bindArchive leaves the library to find archived objects in its static fields, where the loader has put
+// them. It is told of no archive of classes, from which it would ask for those of lambdas.
+func bindArchive(c *native.Class, archiving bool) {
+	const isDumpingStaticArchive = 1 << 2 // JDK 25 offers its module graph only then
+	c.Nothing("initializeFromArchive", "defineArchivedModules")
+	c.InSomeReleases().Constant("getCDSConfigStatus", core.BoolSlot(archiving)*isDumpingStaticArchive)
+	for _, query := range []string{"isDumpingClassList0", "isDumpingArchive0", "isSharingEnabled0", "needsClassInitBarrier0", "getRandomSeedForDumping"} {
 		c.InSomeReleases().Constant(query, 0)
 	}
 }
