@@ -35,6 +35,7 @@ var against = flag.String("against", "", "compare generated programs with this j
 var compilingOptions = []string{
 	"-XX:+VerifyCompiler -Xbatch -XX:CompileThreshold=3 -Xmn256k",
 	"-XX:+VerifyCompiler -Xbatch -XX:CompileThreshold=25 -XX:-UseBiasedLocking",
+	"-XX:+VerifyCompiler -Xbatch -XX:CompileThreshold=10 -client",
 	"-XX:+VerifyCompiler -Xcomp -Xmn256k",
 }
 
