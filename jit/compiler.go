@@ -162,7 +162,7 @@ func New(m *interp.Machine, registry *threads.Registry, config Config) (*Compile
 	c.dependencies = dependencies{map[*record]*version{}, map[*core.Class][]*version{}}
 	c.options = ssa.Options{
 		Thorough: !config.Quick, Vectors: amd64.Supports(ssa.Vector), RemoveObjects: !config.KeepObjects,
-		RemoveLocks: !config.KeepLocks && !config.Quick && m.Monitors.Config().Detail < monitor.Acquisitions,
+		RemoveLocks: !config.KeepLocks && !config.Quick && m.Monitors.Config().Detail < monitor.Marks,
 	}
 	c.stubs, c.space.used = amd64.WriteStubs(c.cache, m.Monitors.Config())
 	c.stubsEnd = core.AlignUp(c.space.used, amd64.Alignment)

@@ -13,9 +13,9 @@ type Detail uint8
 const (
 	// SlowPaths is what happens in Go anyway, so generated code is as it is with no observer.
 	SlowPaths Detail = iota
-	// Acquisitions obliges the compiler to elide no lock, and to use a [Counter] or call Enter for each.
+	// Acquisitions obliges the compiler to use a [Counter] or call Enter for each, and to count those that it removes.
 	Acquisitions
-	// Marks obliges it to call Enter for each, and Exit for each record that has a displaced word.
+	// Marks obliges it to remove none, to call Enter for each, and Exit for each record that has a displaced word.
 	Marks
 )
 
@@ -28,6 +28,9 @@ type Observer interface {
 	Entered(t *threads.Thread, record *core.LockRecord, form Form)
 	// CounterAt is asked by the compiler, on any goroutine, for the index of an instruction's Counter.
 	CounterAt(method *core.Method, bci int) int
+	// CounterOfRemoved is like CounterAt for acquisitions that the code leaves out, of instances of c or of
+	// a subclass. The code adds one to that Counter's first count for each.
+	CounterOfRemoved(method *core.Method, bci int, c *core.Class) int
 	// Released tells that t has given up a monitor, whose outermost record this is, and is about to wake a
 	// thread that is blocked on it.
 	Released(t *threads.Thread, record core.LockRecord)

@@ -30,10 +30,11 @@ func (r *replay) Entered(t *threads.Thread, record *core.LockRecord, _ Form) {
 func (r *replay) Released(t *threads.Thread, record core.LockRecord) {
 	assert.EqualValues(r.t, t.ID, record.Site)
 }
-func (*replay) CounterAt(*core.Method, int) int          { return 0 }
-func (*replay) Spun(*threads.Thread, bool, int)          {}
-func (*replay) Bulk(*threads.Thread, *core.Class, Cause) {}
-func (*replay) Follows(core.Ref) bool                    { return true }
+func (*replay) CounterOfRemoved(*core.Method, int, *core.Class) int { return 0 }
+func (*replay) CounterAt(*core.Method, int) int                     { return 0 }
+func (*replay) Spun(*threads.Thread, bool, int)                     {}
+func (*replay) Bulk(*threads.Thread, *core.Class, Cause)            {}
+func (*replay) Follows(core.Ref) bool                               { return true }
 
 func (r *replay) Changed(c Change) {
 	assert.Equal(r.t, r.marks[c.Object], c.From, "before %v", c.Cause)

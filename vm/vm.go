@@ -188,7 +188,7 @@ func (vm *VM) attachCompiler() (err error) {
 		Eager: o.Execution == flags.Compiled, Foreground: o.ForegroundCompilation, Threshold: o.CompileThreshold,
 		Verify: o.VerifyCompiler, Log: vm.logIf(o.PrintCompilation || o.PrintInlining || o.PrintCode != ""),
 		Listing: o.PrintCode, LogInlining: o.PrintInlining, HalfLife: halfLife, Quick: o.QuickCompiler(),
-		KeepObjects: o.NoEscapeAnalysis || o.KeepAllocations, KeepLocks: o.KeepLocks,
+		KeepObjects: o.NoEscapeAnalysis || o.KeepAllocations, KeepLocks: o.KeepLocks || o.PrintLockStatistics,
 		CacheSize: o.CodeCacheSize, DeoptimizeOften: o.DeoptimizeOften,
 		PerfMap: vm.perfMap, Portable: vm.startup.keepsArena(),
 	})

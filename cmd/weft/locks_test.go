@@ -141,9 +141,13 @@ func TestLockReportCountsAlikeInEveryMode(t *testing.T) {
 		r := lockReport(t, "solo", mode, "-XX:+VerifyCompiler", "-Dpassword=secret")
 		site := siteAtComment(t, r, "use")
 		assert.Equal(t, []string{"Shapes$Item", "synchronized", "use"}, []string{site.Class, site.Operation, site.Frame.Method})
-		assert.Equal(t, locks.Figures{Acquisitions: locks.Acquisitions{FirstBiased: 1, Biased: 19_999}}, site.Figures, mode)
-		local := slices.IndexFunc(r.Sites, func(s locks.Site) bool { return s.Class == "Shapes$Local" })
-		assert.EqualValues(t, 20_000, r.Sites[local].Acquisitions.FirstBiased, "%s: no lock is elided", mode)
+		assert.EqualValues(t, 20_000, site.Acquisitions.Total(), mode)
+		assert.EqualValues(t, 1, site.Acquisitions.FirstBiased, mode)
+		local := r.Sites[slices.IndexFunc(r.Sites, func(s locks.Site) bool { return s.Class == "Shapes$Local" })].Acquisitions
+		assert.EqualValues(t, 20_000, local.FirstBiased+local.Removed, mode)
+		if mode != "-Xcomp" { // which compiles a caller before its callee has been decoded
+			assert.Equal(t, mode == "-Xbatch", local.Removed > 10_000, mode)
+		}
 		assert.Equal(t, []string{mode, "-XX:+VerifyCompiler"}, r.Options)
 	}
 }

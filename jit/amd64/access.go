@@ -11,6 +11,8 @@ import (
 func (g *generator) access(s *regalloc.Step) {
 	switch v := s.Value; v.Op {
 	case ssa.KeepAlive:
+	case ssa.Count:
+		g.countRemoved(v.Aux)
 	case ssa.Fence:
 		g.fence(jmm.Fence(v.Aux))
 	case ssa.ClassOf, ssa.Length:

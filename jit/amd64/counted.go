@@ -21,6 +21,11 @@ func (g *generator) lockObserved(s *regalloc.Step) {
 	g.bind(done)
 }
 
+func (g *generator) countRemoved(counter int64) {
+	g.load(b64, rax, at(thread, layout.LockCounters))
+	g.aluImm(aluAdd, b64, at(rax, counter*monitor.CounterSize+layout.CounterCounts), 1)
+}
+
 // lockCounter adds to lockObject the steps that [monitor.Counter] specifies. Unless it is on, it adds none.
 // The routine is then also given the offset of the counter, in eax.
 type lockCounter struct {

@@ -17,6 +17,7 @@ import (
 	"github.com/weft-jvm/weft/interp/code"
 	"github.com/weft-jvm/weft/jit/ssa"
 	"github.com/weft-jvm/weft/jmm/race"
+	"github.com/weft-jvm/weft/monitor"
 )
 
 // Request says what to compile.
@@ -156,6 +157,9 @@ func Build(machine *interp.Machine, request Request) (result *Result, err error)
 	}
 	if request.Portable {
 		result.Premises, b.noted = new(Premises), map[Fact]bool{}
+	}
+	if machine.Monitors.Config().Detail == monitor.Acquisitions {
+		b.CounterOfRemoved = b.counterOfRemoved
 	}
 	b.prober, _ = machine.Observer().(race.Prober)
 	b.buildRoot()

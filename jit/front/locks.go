@@ -1,6 +1,7 @@
 package front
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/weft-jvm/weft/core"
@@ -14,8 +15,10 @@ import (
 // lock takes an object's lock, unless the code holds it already.
 func (b *builder) lock(object *ssa.Value) {
 	if depth := slices.Index(b.locks, object); depth >= 0 && b.RemoveLocks {
+		if b.LocksRemoved++; b.CounterOfRemoved != nil {
+			b.OpWith(ssa.Count, core.Void, b.CounterOfRemoved(b.state(), object))
+		}
 		object = b.nestedIn(object, depth)
-		b.LocksRemoved++
 	} else {
 		lock := b.addWithState(b.NewValue(ssa.Lock, core.Void, object))
 		if config := b.machine.Monitors.Config(); config.Detail == monitor.Acquisitions {
@@ -24,6 +27,16 @@ func (b *builder) lock(object *ssa.Value) {
 	}
 	b.probeMonitor(race.Acquire, object)
 	b.locks = append(slices.Clip(b.locks), object)
+}
+
+// counterOfRemoved is the graph's CounterOfRemoved while acquisitions are counted.
+func (b *builder) counterOfRemoved(at *ssa.State, object *ssa.Value) int64 {
+	method, class := at.Activation().Method, object.Type.Class
+	if holder := method.Class.Get(); method.Access.Has(core.AccSynchronized) && !method.IsStatic() && (class == nil || holder.IsSubtypeOf(class)) {
+		class = holder
+	}
+	bci := code.BodyOf(method).BCIs.All()[at.Activation().At]
+	return int64(b.machine.Monitors.Config().Observer.CounterOfRemoved(method, int(bci), cmp.Or(class, b.machine.Loader.Known.Object)))
 }
 
 func (b *builder) nestedIn(object *ssa.Value, depth int) *ssa.Value {

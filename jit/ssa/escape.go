@@ -205,9 +205,9 @@ func (r *scalarReplacer) absorb(v *Value) bool {
 		return false
 	}
 	if v.Op == Lock {
-		r.LocksRemoved++
+		return r.removeLock(v)
 	}
-	if v.Op == Lock || v.Op == Unlock || v.Op == Probe {
+	if v.Op == Unlock || v.Op == Probe {
 		return true
 	}
 	part, _ := partOf(r.Func, v)

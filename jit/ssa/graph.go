@@ -32,6 +32,8 @@ type Func struct {
 	Options
 	// LocksRemoved counts the acquisitions that have been elided, merged or found to be nested.
 	LocksRemoved int
+	// CounterOfRemoved, unless nil, gives the counter for an acquisition that is removed.
+	CounterOfRemoved func(at *State, object *Value) int64
 
 	values   ID
 	blockIDs int
@@ -49,6 +51,15 @@ type Options struct {
 	RemoveObjects bool
 	// RemoveLocks allows any lock to be removed.
 	RemoveLocks bool
+}
+
+// removeLock turns a Lock into a Count if that is wanted, and otherwise reports that nothing is left of it.
+func (f *Func) removeLock(lock *Value) (isGone bool) {
+	if f.LocksRemoved++; f.CounterOfRemoved == nil {
+		return true
+	}
+	*lock = Value{ID: lock.ID, Op: Count, Aux: f.CounterOfRemoved(lock.State, lock.Args[0]), Block: lock.Block}
+	return false
 }
 
 // ID numbers a function's values.

@@ -107,8 +107,9 @@ func coarsenLocks(f *Func) {
 			case v.Op == Unlock:
 				released = append(released, v)
 			case v.Op == Lock && last >= 0 && released[last].Args[0] == v.Args[0]:
-				v.Op, released[last].Op, released = Invalid, Invalid, released[:last]
-				f.LocksRemoved++
+				if released[last].Op, released = Invalid, released[:last]; f.removeLock(v) {
+					v.Op = Invalid
+				}
 			case v.State != nil:
 				released = nil
 			}

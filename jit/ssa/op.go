@@ -69,6 +69,7 @@ const (
 	LoadThread  // the word at offset Aux of the thread block
 	StoreThread // (value)
 	Fence       // the jmm.Fence in Aux
+	Count       // add one to the monitor.Counter whose index is Aux
 	KeepAlive   // its operand stays reachable up to here
 
 	Guard // (x, y): deoptimise for the Cause in Aux unless Cond holds
@@ -139,7 +140,7 @@ var ops = [opCount]struct {
 	ElementAddress: {"elementAddress", removable}, Vector: {"vector", clobbers | calls},
 	LoadRecord: {"loadRecord", removable}, LoadRoot: {"loadRoot", removable},
 	LoadThread: {"loadThread", removable}, StoreThread: {"storeThread", 0},
-	Fence: {"fence", 0}, KeepAlive: {"keepAlive", 0},
+	Fence: {"fence", 0}, Count: {"count", 0}, KeepAlive: {"keepAlive", 0},
 
 	Guard: {"guard", 0}, LoopEntry: {"loopEntry", 0}, Enter: {"enter", 0}, Poll: {"poll", 0},
 	New: {"new", 0}, NewArray: {"newArray", 0},

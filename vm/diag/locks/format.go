@@ -66,11 +66,13 @@ type Acquisitions struct {
 	Rebiased    int64 `json:"rebiased"`
 	Lightweight int64 `json:"lightweight"`
 	Inflated    int64 `json:"inflated"`
+	// Removed did not touch the lock, because compiled code had no need to.
+	Removed int64 `json:"removed"`
 }
 
 // Total is the number of acquisitions.
 func (a Acquisitions) Total() int64 {
-	return a.Biased + a.FirstBiased + a.Rebiased + a.Lightweight + a.Inflated
+	return a.Biased + a.FirstBiased + a.Rebiased + a.Lightweight + a.Inflated + a.Removed
 }
 
 func (a *Acquisitions) add(more Acquisitions) {
@@ -79,6 +81,7 @@ func (a *Acquisitions) add(more Acquisitions) {
 	a.Rebiased += more.Rebiased
 	a.Lightweight += more.Lightweight
 	a.Inflated += more.Inflated
+	a.Removed += more.Removed
 }
 
 // Events counts the changes that cost more than an acquisition.

@@ -112,6 +112,17 @@ func (o *Observer) CounterAt(method *core.Method, bci int) int {
 	return o.profile.sites.value.counterAt(position{method.ID(), int32(bci)})
 }
 
+// CounterOfRemoved implements [monitor.Observer].
+func (o *Observer) CounterOfRemoved(method *core.Method, bci int, c *core.Class) int {
+	class := lockClass{id: c.ID()}
+	if c.Shape == core.ShapeMirror && method.IsStatic() && method.Access.Has(core.AccSynchronized) {
+		class = lockClass{method.Class.Get().ID(), true}
+	}
+	o.profile.sites.Lock()
+	defer o.profile.sites.Unlock()
+	return o.profile.sites.value.counterOfRemoved(siteKey{position{method.ID(), int32(bci)}, class, entering})
+}
+
 // Released implements [monitor.Observer].
 func (o *Observer) Released(t *threads.Thread, record core.LockRecord) {
 	if o.profile != nil {

@@ -39,7 +39,7 @@ func newProfile(v *vmView) (*profile, error) {
 	for i := range core.Addr(v.Threads.Cores()) {
 		p.tallies = append(p.tallies, &tally{countersStart: counters.Start + i*perCore, finder: newFinder(), owners: map[int64]*Identity{}})
 	}
-	p.sites.value = siteTable{byKey: map[siteKey]core.LockSite{}, all: []*site{{}}, counters: map[position]int{}}
+	p.sites.value = siteTable{byKey: map[siteKey]core.LockSite{}, all: []*site{{}}, counters: map[position]int{}, removals: map[core.LockSite]int{}}
 	p.histories.all.Store(new([]*history))
 	v.Threads.Watch(func(t *threads.Thread) threads.Watcher { return &track{profile: p, thread: t} })
 	return p, nil
@@ -77,14 +77,22 @@ type siteTable struct {
 	byKey    map[siteKey]core.LockSite
 	all      []*site
 	counters map[position]int
+	// removals has the counters of the acquisitions that compiled code leaves out.
+	removals map[core.LockSite]int
 }
 
-// counterAt returns zero, whose counter is never aimed, once there are no more.
-func (table *siteTable) counterAt(p position) int {
-	if table.counters[p] == 0 && len(table.counters)+1 < maxCounters {
-		table.counters[p] = len(table.counters) + 1
+func (table *siteTable) counterAt(p position) int { return counterIn(table, table.counters, p) }
+
+func (table *siteTable) counterOfRemoved(key siteKey) int {
+	return counterIn(table, table.removals, table.number(key))
+}
+
+// counterIn returns zero, whose counter is never aimed or read, once there are no more.
+func counterIn[K comparable](table *siteTable, counters map[K]int, key K) int {
+	if next := len(table.counters) + len(table.removals) + 1; counters[key] == 0 && next < maxCounters {
+		counters[key] = next
 	}
-	return table.counters[p]
+	return counters[key]
 }
 
 func (table *siteTable) number(key siteKey) core.LockSite {

@@ -43,7 +43,7 @@ func (p *profile) report(world *threads.World) *Report {
 	}
 	report := &Report{Version: ReportVersion, Cores: len(p.tallies), DurationNanos: r.nanos(now), Deflations: p.deflations.Load()}
 	for _, ty := range p.tallies {
-		ty.drainAll(len(p.sites.value.counters))
+		ty.drainAll(&p.sites.value)
 		report.Sampled = report.Sampled || ty.hasPooled
 	}
 	report.Sites, report.Timeline, report.Deadlocks = r.allSites(), r.timeline(all), r.deadlocks(world)
@@ -75,7 +75,7 @@ func (r reporter) site(id core.LockSite) Site {
 		c := ty.at(id)
 		n := &c.acquisitions
 		s.add(Figures{
-			Acquisitions: Acquisitions{n[monitor.OwnBias], n[monitor.FirstBias], n[monitor.Rebias], n[monitor.Lightweight], n[monitor.Monitor]},
+			Acquisitions: Acquisitions{n[monitor.OwnBias], n[monitor.FirstBias], n[monitor.Rebias], n[monitor.Lightweight], n[monitor.Monitor], c.removed},
 			Spins:        c.spins,
 			Blocked:      r.delay(c.delays[blockedDelay]),
 			Waiting:      r.delay(c.delays[waitingDelay]),

@@ -70,9 +70,12 @@ func (ty *tally) drain(c *monitor.Counter) {
 }
 
 // drainAll brings bySite up to date. The world is stopped.
-func (ty *tally) drainAll(counters int) {
-	for i := range counters {
-		ty.drain(ty.counter(i + 1))
+func (ty *tally) drainAll(sites *siteTable) {
+	for _, i := range sites.counters {
+		ty.drain(ty.counter(i))
+	}
+	for site, i := range sites.removals {
+		ty.at(site).removed = ty.counter(i).Counts[0]
 	}
 	for kind := range ty.pools {
 		left := &ty.pools[kind]
@@ -97,6 +100,7 @@ func (ty *tally) at(id core.LockSite) *counts {
 // counts is what has happened often at a site.
 type counts struct {
 	acquisitions [monitor.FormCount]int64
+	removed      int64
 	spins        Spins
 	delays       [delayKinds]delay
 	holders      []charge

@@ -125,6 +125,7 @@ const columns = [
   {name: "Biased", help: "Acquisitions of a biased lock", value: ({acquisitions: a}) => a.biased + a.firstBiased + a.rebiased},
   {name: "Light", help: "Acquisitions of a lightweight lock", value: s => s.acquisitions.lightweight},
   {name: "Inflated", help: "Acquisitions of a monitor", value: s => s.acquisitions.inflated},
+  {name: "Removed", help: "Acquisitions that compiled code left out", value: s => s.acquisitions.removed},
   {name: "Revoked", help: "Biases taken from a thread", value: s => s.revocations},
   {name: "Bulk", help: "Rebiases and revocations of the whole class", value: s => s.bulkRebiases + s.bulkRevocations},
   {name: "Inflations", help: "Monitors made", value: s => s.inflations},
