@@ -31,11 +31,13 @@ import (
 var against = flag.String("against", "", "compare generated programs with this java `command`, in a process of its own: "+
 	"another JVM, or a weft that crashes, whose failure can then be shrunk")
 
-// compilingOptions are the ways of running a program that must agree with the interpreter.
+var modes = flag.Int("modes", len(compilingOptions), "compare with only the first `n` ways of compiling")
+
+// compilingOptions are the ways of running a program that must agree with the interpreter, the two efforts first.
 var compilingOptions = []string{
 	"-XX:+VerifyCompiler -Xbatch -XX:CompileThreshold=3 -Xmn256k",
-	"-XX:+VerifyCompiler -Xbatch -XX:CompileThreshold=25 -XX:-UseBiasedLocking",
 	"-XX:+VerifyCompiler -Xbatch -XX:CompileThreshold=10 -client",
+	"-XX:+VerifyCompiler -Xbatch -XX:CompileThreshold=25 -XX:-UseBiasedLocking",
 	"-XX:+VerifyCompiler -Xcomp -Xmn256k",
 }
 
@@ -180,7 +182,7 @@ func TestGeneratedPrograms(t *testing.T) {
 	if *against != "" {
 		subjects = append(subjects, newSubject(*against, true))
 	} else if jit.Available {
-		for _, options := range compilingOptions {
+		for _, options := range compilingOptions[:*modes] {
 			subjects = append(subjects, newSubject(options, false))
 		}
 	}
