@@ -17,6 +17,8 @@ type ClassDetails struct {
 
 	// Attributes is the class's attribute table, as the class file has it. Arrays and primitives have none.
 	Attributes Offset
+	// Body is the class file from the end of its pool on.
+	Body Array[byte]
 	// Bootstraps locates the entries of the BootstrapMethods attribute, once one has been needed.
 	Bootstraps Ptr[Array[Offset]]
 
@@ -25,6 +27,10 @@ type ClassDetails struct {
 	NestHost Ptr[Class] // nil until it is first needed
 	// Previous chains all the classes of a VM, newest first.
 	Previous Ptr[Class]
+
+	// Revision is nil unless an agent has changed the class, and Redefines unless this is an edition of one.
+	Revision  Ptr[Revision]
+	Redefines Ptr[Class]
 
 	// InitFailure holds the cause of the errors that later uses of an Erroneous class throw.
 	InitFailure Root
@@ -57,6 +63,8 @@ type FieldDetails struct {
 type MethodDetails struct {
 	// Attributes is the method's attribute table, as the class file has it. Stand-ins and linkers have none.
 	Attributes Offset
+	// Edition is nil unless a redefinition made the method.
+	Edition Ptr[Class]
 }
 
 // ClassLoader is the record of a java.lang.ClassLoader, or of the boot loader.

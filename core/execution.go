@@ -10,6 +10,8 @@ type Execution struct {
 	Entry atomic.Uint32
 	// Body is the Offset of the decoded form, once there is one.
 	Body atomic.Uint32
+	// Replacement, once the class has been redefined, is the method to which calls are passed on.
+	Replacement Ptr[Method]
 	// Native is one more than the index of the Go function that implements the method, once bound.
 	Native atomic.Uint32
 }

@@ -23,6 +23,8 @@ func (m *Machine) call(t *threads.Thread, method *core.Method) Transfer {
 		return m.compiler.Call(t, method)
 	case method.Native.Load() != 0:
 		return Outcome(m.CallNative(t, method))
+	case method.Replacement.Get() != nil:
+		return Calling(method.Current())
 	case method.Body.Load() != 0:
 		return m.enter(t, method)
 	default:

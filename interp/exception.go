@@ -48,7 +48,7 @@ func (m *Machine) findHandler(t *threads.Thread, f *Frame) (caught bool, err err
 			continue
 		}
 		if catch.Type != 0 {
-			class, err := m.catchType(t, method.Class.Get(), catch.Type)
+			class, err := m.catchType(t, method.Source(), catch.Type)
 			if err != nil && !isPending(err) {
 				return false, err
 			}

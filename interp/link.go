@@ -23,7 +23,7 @@ func (m *Machine) Link(t *threads.Thread, method *core.Method, in *code.Insn) er
 	}
 	switch op := in.Snapshot().Op; op {
 	case bc.Ldc:
-		constant, err := m.Loader.ResolveConstant(t, method.Class.Get(), in.Pool())
+		constant, err := m.Loader.ResolveConstant(t, method.Source(), in.Pool())
 		if err != nil {
 			return err
 		}
@@ -78,7 +78,7 @@ func fieldOp(op code.Op, field *core.Field) code.Op {
 }
 
 func (m *Machine) linkClass(t *threads.Thread, method *core.Method, in *code.Insn, op code.Op) error {
-	class, err := m.Loader.ResolveClass(t, method.Class.Get(), in.Pool())
+	class, err := m.Loader.ResolveClass(t, method.Source(), in.Pool())
 	if err != nil {
 		return err
 	}

@@ -18,7 +18,7 @@ func NullMessage(m *core.Method, bci int) string {
 	if bci < 0 || bci >= len(m.Code.All()) {
 		return ""
 	}
-	n := nullExplainer{method: m, class: m.Class.Get(), code: m.Code.All()}
+	n := nullExplainer{method: m, class: m.Source(), code: m.Code.All()}
 	action, depth := n.failedAction(n.at(bci))
 	if action == "" {
 		return ""

@@ -105,7 +105,7 @@ func (m *Machine) switchTarget(r registers, in *code.Insn) *code.Insn {
 //go:nocheckptr
 func (m *Machine) tryEnter(t *threads.Thread, r registers, call *code.Call, callee *core.Method) (entered bool) {
 	to := registers(core.AddrOf(&t.Args) - FrameHeaderSize)
-	if callee.Body.Load() != 0 && callee.Entry.Load() == 0 {
+	if callee.Body.Load() != 0 && callee.Entry.Load() == 0 && callee.Replacement.Get() == nil {
 		body := m.bodyAt(callee)
 		size := FrameSize(body)
 		if frame := r - registers(size); body.Fuel >= CallFuel && uint64(frame) >= t.Guard.Load() {

@@ -137,7 +137,7 @@ func (m *Machine) RegisterFinalizer(t *threads.Thread, object core.Ref) error {
 
 func (m *Machine) multianewarray(t *threads.Thread, f *Frame) (core.Ref, error) {
 	in := f.Insn()
-	class, err := m.Loader.ResolveClass(t, m.Method(f.Method).Class.Get(), in.Pool())
+	class, err := m.Loader.ResolveClass(t, m.Method(f.Method).Source(), in.Pool())
 	if err != nil {
 		return core.Null, err
 	}

@@ -30,11 +30,17 @@ func (m *Machine) Forget(u *heap.Unloading) {
 	if !u.AnyDied {
 		return
 	}
-	for c := range m.Loader.Classes() {
+	forgetIn := func(c *core.Class) {
 		for methods, i := c.Methods.All(), 0; i < len(methods); i++ {
 			if body := code.BodyOf(&methods[i]); body != nil {
 				body.ForgetClasses(func(id core.ClassID) bool { return u.IsDead(core.Offset(id)) })
 			}
+		}
+	}
+	for c := range m.Loader.Classes() {
+		forgetIn(c)
+		for edition := c.NewestEdition(); edition != nil; edition = edition.Previous.Get() {
+			forgetIn(edition)
 		}
 	}
 }

@@ -106,6 +106,7 @@ type Compiler struct {
 	queue        []*unit
 	active       int
 	closed       bool
+	redefined    bool // some class has been
 	dependencies
 	stats Stats
 }
@@ -221,10 +222,10 @@ func (c *Compiler) Hot(t *threads.Thread, method *core.Method, loop *code.Insn) 
 	if loop != nil && loop.Y != 0 {
 		loop = nil // the method is being called often enough to need more than its loop
 	}
-	if loop != nil && method.Entry.Load() == 0 && body.Calls >= fewestCalls && !body.Uncompilable && !c.config.Eager {
+	if loop != nil && method.Entry.Load() == 0 && body.Calls >= fewestCalls && !body.Uncompilable && !c.config.Eager && !method.IsObsolete() {
 		loop = nil
 	}
-	if loop == nil && method.Entry.Load() != 0 {
+	if loop == nil && (method.Entry.Load() != 0 || method.IsObsolete()) {
 		return nil
 	}
 	locks := int(interp.LocksHeld(t)-interp.Top(t).Locks) / core.LockRecordSize
@@ -283,7 +284,7 @@ func (c *Compiler) linkQuietly(t *threads.Thread, method *core.Method) error {
 // linkIfQuiet links an instruction if that runs no Java code. A string literal counts only if the
 // instruction is known to be in use, since String.intern shows whether it has been resolved.
 func (c *Compiler) linkIfQuiet(t *threads.Thread, method *core.Method, in *code.Insn, inUse bool) error {
-	op, class := in.Snapshot().Op, method.Class.Get()
+	op, class := in.Snapshot().Op, method.Source()
 	if !interp.IsUnlinked(op) || op == bc.Invokedynamic {
 		return nil
 	}

@@ -133,6 +133,7 @@ func (c *Compiler) build(u *unit, reading core.Reading) (v *version, err error) 
 	}
 	v = c.newVersion(u, room, generated.Size)
 	v.assumptions, v.inlining, v.locksRemoved = built.Assumptions, inlining.String(), f.LocksRemoved
+	v.translated = built.Translated
 	generated.Link(c.cache, v.start)
 	if err = c.describeSites(v, generated); err != nil {
 		return v, err

@@ -18,6 +18,8 @@ type version struct {
 	start         uint32
 	size, hotSize int
 	assumptions   []front.Assumption
+	// translated lists the methods whose bytecode may be in it, but not that of its loop. Nil stands for any.
+	translated []*core.Method
 	// returns has the position of the marker after each call.
 	returns []uint32
 	// extent holds the code and its sites, and roots the constants that only this version needs.
@@ -105,13 +107,13 @@ func (c *Compiler) publish(v *version) bool {
 		v.loop.C, v.loop.Y = code.Reg(v.locks), v.start
 	} else {
 		code.BodyOf(v.method).CodeSize = uint32(v.hotSize)
-		v.method.Entry.Store(v.start)
+		setEntry(v.method, v.start)
 	}
 	return true
 }
 
 func (c *Compiler) isValid(v *version) bool {
-	return !slices.ContainsFunc(v.assumptions, func(a front.Assumption) bool { return !a.Holds(c.machine.Heap) })
+	return !c.isObsolete(v) && !slices.ContainsFunc(v.assumptions, func(a front.Assumption) bool { return !a.Holds(c.machine.Heap) })
 }
 
 // retire sends new activations back to the interpreter, which soon asks for another version. It needs
@@ -122,7 +124,7 @@ func (c *Compiler) retire(v *version) {
 	}
 	v.retired, v.current = true, nil
 	if c.space.retired += v.extent.size; v.loop == nil {
-		v.method.Entry.Store(0)
+		setEntry(v.method, 0)
 	} else {
 		v.loop.Y = 0
 	}

@@ -109,7 +109,7 @@ func codeAttributes(m *core.Method) core.Offset {
 // LineAt returns the source line of the instruction at bci, or -1 if the class does not say.
 func LineAt(m *core.Method, bci int) int {
 	nearest, line := -1, -1
-	for r := range attributes(m.Class.Get(), codeAttributes(m), "LineNumberTable") {
+	for r := range attributes(m.Source(), codeAttributes(m), "LineNumberTable") {
 		for range r.U2() {
 			switch start, number := r.U2(), r.U2(); {
 			case start == bci:
@@ -130,7 +130,7 @@ func LocalName(m *core.Method, slot, bci int) string {
 
 // LocalAt is [LocalName] with the variable's descriptor.
 func LocalAt(m *core.Method, slot, bci int) (name, descriptor string) {
-	c := m.Class.Get()
+	c := m.Source()
 	for r := range attributes(c, codeAttributes(m), "LocalVariableTable") {
 		for range r.U2() {
 			start, length, name, descriptor, index := r.U2(), r.U2(), r.Index(), r.Index(), r.U2()

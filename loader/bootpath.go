@@ -4,6 +4,8 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
+	"sync"
 
 	"github.com/klauspost/compress/zip"
 )
@@ -15,19 +17,42 @@ type pathEntry struct {
 	jar   *zip.ReadCloser
 }
 
+// bootPath is safe for concurrent use, since an agent may add to it.
+type bootPath struct {
+	lock    sync.Mutex
+	entries []*pathEntry
+}
+
+func (p *bootPath) all() []*pathEntry {
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	return p.entries
+}
+
+func (l *Loader) appendEntry(entry *pathEntry) {
+	p := &l.appended
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	p.entries = append(p.entries, entry)
+	l.arena.OnRewind(func() {
+		p.entries = slices.DeleteFunc(p.entries, func(other *pathEntry) bool { return other == entry })
+		_ = entry.close() // it was only read
+	})
+}
+
 // AppendToBootPath has the boot loader look in a folder or jar for classes outside its modules. As on
-// HotSpot, a path that is neither is ignored. It is called before any Java code runs.
+// HotSpot, a path that is neither is ignored.
 func (l *Loader) AppendToBootPath(path string) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		l.appended = append(l.appended, &pathEntry{path: path, files: os.DirFS(path)})
+		l.appendEntry(&pathEntry{path: path, files: os.DirFS(path)})
 	} else if jar, err := zip.OpenReader(path); err == nil {
-		l.appended = append(l.appended, &pathEntry{path: path, files: jar, jar: jar})
+		l.appendEntry(&pathEntry{path: path, files: jar, jar: jar})
 	}
 }
 
 // readAppended returns a class file and the entry that has it, or nil.
 func (l *Loader) readAppended(name string) (data []byte, source string, err error) {
-	for _, entry := range l.appended {
+	for _, entry := range l.appended.all() {
 		data, err := fs.ReadFile(entry.files, name+".class")
 		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrInvalid) {
 			return data, entry.path, err
@@ -38,7 +63,7 @@ func (l *Loader) readAppended(name string) (data []byte, source string, err erro
 
 // appendedSource returns the first entry that has a package's folder, or "".
 func (l *Loader) appendedSource(pkg string) string {
-	for _, entry := range l.appended {
+	for _, entry := range l.appended.all() {
 		if _, err := fs.Stat(entry.files, pkg); err == nil {
 			return entry.path
 		}

@@ -24,7 +24,7 @@ type Call struct {
 // ResolveCall resolves the operand of a call instruction, and makes the instruction's linking checks.
 // For invokedynamic it links a new call site each time.
 func (l *Loader) ResolveCall(t *threads.Thread, from *core.Method, i core.PoolIndex, op bytecode.Op) (Call, error) {
-	class := from.Class.Get()
+	class := from.Source()
 	tag := TagAt(class, i)
 	switch {
 	case op == bytecode.Invokedynamic && tag == core.TagInvokeDynamic:

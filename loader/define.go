@@ -35,6 +35,8 @@ type Definition struct {
 
 	fromImage, resident bool
 	fingerprint         core.Fingerprint
+	// transformation is nil unless an agent has changed Bytes.
+	transformation *Transformation
 }
 
 // builder makes one class at a time, and keeps its scratch memory for the next.
@@ -71,6 +73,11 @@ func (l *Loader) Define(t *threads.Thread, d Definition) (*core.Class, error) {
 
 // define returns the class that the loader knows by the file's name, and whether this call made it.
 func (l *Loader) define(t *threads.Thread, d *Definition) (c *core.Class, fresh bool, err error) {
+	if l.IsTransforming() && !d.Hidden {
+		if err := l.transformDefinition(t, d); err != nil {
+			return nil, false, err
+		}
+	}
 	if !d.fromImage { // the program must be able to load the classes that report the lack of room
 		if err := l.makeRoom(t, len(d.Bytes)); err != nil {
 			return nil, false, err
@@ -174,6 +181,11 @@ func (b *builder) build(t *threads.Thread, d *Definition, name *core.Symbol) err
 	b.setSupertypes(super)
 	b.copyPool()
 	b.copyBody()
+	if d.transformation != nil {
+		r := b.revisionOf(c)
+		r.AtLoad = true
+		r.Untransformed.Fill(b.home, d.transformation.Untransformed)
+	}
 	privileged := d.Privileged || d.Loader.Privileged
 	b.makeFields(privileged)
 	b.makeMethods(privileged)
@@ -225,14 +237,12 @@ func (b *builder) copyPool() {
 			to.Value.Store(b.file.Bits(core.PoolIndex(i)))
 		}
 	}
-	pool[c.This].Value.Store(uint64(c.ID()))
+	pool[c.This].Value.Store(uint64(c.Declared().ID()))
 }
 
 func (b *builder) copyBody() {
-	body := b.file.Bytes[b.file.Body:]
-	at := b.home.Allocate(len(body))
-	copy(core.SliceAt[byte](at, len(body)), body)
-	b.origin = b.arena.Offset(at) - core.Offset(b.file.Body)
+	b.class.Body.Fill(b.home, b.file.Bytes[b.file.Body:])
+	b.origin = b.class.Body.Start - core.Offset(b.file.Body)
 	b.class.Attributes = b.locate(b.file.Attributes)
 }
 

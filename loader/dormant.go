@@ -41,7 +41,7 @@ func (l *Loader) InternPassing(record core.Offset, s string) *core.Symbol {
 // fingerprintOf sums up all that goes into a record apart from its supertypes. It gives zero if the class
 // cannot be dormant in another process.
 func (l *Loader) fingerprintOf(d *Definition) core.Fingerprint {
-	if l.passing == nil || !d.Loader.Builtin || d.resident || d.Generated && !isGeneratedByJDK(d) {
+	if l.passing == nil || !d.Loader.Builtin || d.resident || d.transformation != nil || d.Generated && !isGeneratedByJDK(d) {
 		return 0
 	}
 	traits := uint64(l.previewVersion) << 8

@@ -45,6 +45,8 @@ type Invoker interface {
 // have an instance. By then [core.Method.Overridden] gives the new answers.
 type Dependents interface {
 	SubtypeAdded(t *threads.Thread, c *core.Class)
+	// Redefined is called, with the world stopped, when methods have become obsolete.
+	Redefined()
 }
 
 // Loader holds the classes of one VM.
@@ -58,10 +60,11 @@ type Loader struct {
 	monitors *monitor.Monitors
 	jdk      *jdk.JDK
 	image    *jimage.Image
-	appended []*pathEntry
+	appended bootPath
 
 	invoker        Invoker
 	dependents     Dependents
+	transformer    atomic.Pointer[Transformer]
 	observer       jmm.Observer
 	previewVersion uint16
 	recordsOwners  bool
@@ -144,7 +147,7 @@ func New(a *core.Arena, h *heap.Heap, m *monitor.Monitors, j *jdk.JDK) (*Loader,
 // Close releases the files that the loader reads.
 func (l *Loader) Close() error {
 	err := l.image.Close()
-	for _, entry := range l.appended {
+	for _, entry := range l.appended.all() {
 		err = errors.Join(err, entry.close())
 	}
 	return err

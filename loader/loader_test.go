@@ -154,6 +154,8 @@ type watcher struct {
 	events []string
 }
 
+func (*watcher) Redefined() {}
+
 func (w *watcher) SubtypeAdded(_ *threads.Thread, c *core.Class) {
 	inherited := FindMethod(c.Super.Get(), "m", "()V")
 	overrides := inherited != nil && inherited.Overridden.Load()

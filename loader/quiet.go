@@ -60,7 +60,7 @@ func (l *Loader) memberIsQuiet(from *core.Class, i core.PoolIndex) bool {
 	if member == nil {
 		return false
 	}
-	holder := member.Class.Get()
+	holder, from := member.Class.Get(), from.Declared()
 	if member.Access.Has(core.AccPrivate) && holder != from && (!l.hostIsQuiet(from) || !l.hostIsQuiet(holder)) {
 		return false
 	}

@@ -136,7 +136,7 @@ type Reference struct {
 }
 
 func (l *Loader) referenceAt(t *threads.Thread, from *core.Class, i core.PoolIndex) (ref Reference, err error) {
-	ref.From = from
+	ref.From = from.Declared()
 	ref.Name, ref.Descriptor = from.NameAndTypeAt(i)
 	ref.Named, err = l.ResolveClass(t, from, from.Pool.All()[i].First)
 	return ref, err
@@ -144,7 +144,7 @@ func (l *Loader) referenceAt(t *threads.Thread, from *core.Class, i core.PoolInd
 
 // ResolveField resolves the operand of a field instruction, and makes the instruction's linking checks.
 func (l *Loader) ResolveField(t *threads.Thread, from *core.Method, i core.PoolIndex, op bytecode.Op) (*core.Field, error) {
-	class := from.Class.Get()
+	class := from.Source()
 	if TagAt(class, i) != core.TagFieldref {
 		return nil, wrongEntry(class, i)
 	}
@@ -157,7 +157,7 @@ func (l *Loader) ResolveField(t *threads.Thread, from *core.Method, i core.PoolI
 		if err != nil {
 			return 0, err
 		}
-		allowed, err := l.canAccessMember(t, class, ref.Named, &f.Member)
+		allowed, err := l.canAccessMember(t, ref.From, ref.Named, &f.Member)
 		if err == nil && !allowed {
 			err = core.IllegalAccessError.Errorf("class %v tried to access %sfield %v.%v (%s)",
 				class, restrictions(f.Access), f.Class.Get(), f.Name.Get(), whereAre(class, f.Class.Get()))

@@ -99,7 +99,7 @@ func (d *Directed) Boot(e native.Env) error {
 		return err
 	}
 	d.mainThread = d.Arena.NewRoot(e.Object)
-	return nil
+	return d.vm.startAgents(e)
 }
 
 // BecomeMain makes a new thread the main one, in place of the one that booted.

@@ -12,6 +12,7 @@ import (
 	"github.com/weft-jvm/weft/loader"
 	"github.com/weft-jvm/weft/loader/jdk"
 	"github.com/weft-jvm/weft/vm/native"
+	"github.com/weft-jvm/weft/vm/natives/agents"
 )
 
 const (
@@ -52,6 +53,9 @@ func (vm *VM) main(e native.Env) (status int, err error) {
 // act does what the command line asks.
 func (vm *VM) act(e native.Env) (status int, err error) {
 	o := vm.options
+	if err := vm.startAgents(e); err != nil {
+		return 1, err
+	}
 	if o.Version != flags.Nowhere {
 		if _, err := native.MethodOf("java/lang/VersionProps", "print", "(Z)V").Call(e, native.Arg(o.Version == flags.Stderr)); err != nil {
 			return 1, err
@@ -68,6 +72,23 @@ func (vm *VM) act(e native.Env) (status int, err error) {
 	default:
 		return 0, nil
 	}
+}
+
+// startAgents does not wait for the threads of an agent that fails.
+func (vm *VM) startAgents(e native.Env) error {
+	for _, agent := range vm.options.Agents {
+		err := vm.tools.Agents.Start(e, agent, agents.AtStart())
+		if core.IsJavaException(err) {
+			var thrown core.Handle
+			if thrown, err = e.Machine.Throwable(e.Thread, err); err == nil {
+				err = fmt.Errorf("the agent %s failed to start: %s", agent.Jar, vm.runtime.Describe(e, thrown))
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // loadMain loads the main class. If that class will not do, the library says why and exits.

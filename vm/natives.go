@@ -1,6 +1,7 @@
 package vm
 
 import (
+	"github.com/weft-jvm/weft/vm/natives/agents"
 	"github.com/weft-jvm/weft/vm/natives/classes"
 	"github.com/weft-jvm/weft/vm/natives/files"
 	"github.com/weft-jvm/weft/vm/natives/invoke"
@@ -24,10 +25,12 @@ func (vm *VM) registerNatives(signals lang.Signals) {
 	strictmath.Register(r)
 	zip.Register(r)
 	vm.tools.Register(r)
+	vm.tools.Agents = agents.Register(r)
 
 	host := posix.NewHost(r)
 	vm.descriptors = host.Table
 	files.Register(r, host)
 	sockets.Register(r, host)
 	process.Register(r, host)
+	agents.RegisterTool(r, host, signals != nil)
 }

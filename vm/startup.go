@@ -49,7 +49,7 @@ func (vm *VM) obstacleToCache(h heap.Config) string {
 		return "it is turned off"
 	case vm.parts.Observer != nil || vm.lockWatching().Observes() || o.OnDeadlock != flags.Hang:
 		return "the run is observed"
-	case o.PrintClasses || patched || o.Verification == flags.VerifyAll:
+	case o.PrintClasses || len(o.Agents) > 0 || patched || o.Verification == flags.VerifyAll:
 		return "every class must be loaded"
 	case o.Execution == flags.Compiled:
 		return "every method must be compiled"
@@ -146,7 +146,7 @@ const (
 func (vm *VM) isWorthSaving() bool {
 	const runsAhead = 3
 	s, p := &vm.startup, vm.parts
-	if !s.endedWell || s.folder == nil || vm.compiler == nil && jit.Available {
+	if !s.endedWell || s.folder == nil || p.Loader.IsTransforming() || vm.compiler == nil && jit.Available {
 		return false
 	}
 	size := p.Arena.Used() + int(s.loaded.Code)

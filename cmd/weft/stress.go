@@ -39,6 +39,7 @@ func runCheck(options *flags.Options, args []string) (status int, err error) {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), unix.SIGINT, unix.SIGTERM)
 	context.AfterFunc(ctx, stop) // so that a second Ctrl-C ends the process at once
+	defer refuseTools()()
 	config := checkConfig(options, args)
 	result, err := checkSubject(ctx, config)
 	if config.Progress != nil {

@@ -4,10 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
+	"os/signal"
 	"strconv"
 	"sync"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/weft-jvm/weft/core/flags"
 	"github.com/weft-jvm/weft/vm"
@@ -24,6 +28,7 @@ const firstSample = 50 * time.Millisecond
 // tools owns the two files under which the JDK's tools look for this process.
 type tools struct {
 	machine *vm.VM
+	serve   attach.Handler
 	options *flags.Options
 	address attach.Address
 
@@ -34,7 +39,7 @@ type tools struct {
 }
 
 func openTools(machine *vm.VM, options *flags.Options) *tools {
-	t := &tools{machine: machine, options: options, address: attach.Address{Shared: command.SharedFolder, PID: os.Getpid()}}
+	t := &tools{machine: machine, serve: machine.Serve, options: options, address: attach.Address{Shared: command.SharedFolder, PID: os.Getpid()}}
 	// Without a handler for SIGQUIT, a tool's signal would end the process.
 	if !options.DisableAttach && (options.StartAttachListener || options.ReduceSignalUsage) {
 		t.listen()
@@ -62,7 +67,7 @@ func (t *tools) listen() {
 		warnOf(t.listener.Close())
 	}
 	var err error
-	t.listener, err = attach.Listen(t.address, t.machine.Serve)
+	t.listener, err = attach.Listen(t.address, t.serve)
 	warnOf(err)
 }
 
@@ -121,6 +126,27 @@ func (t *tools) close() {
 	}
 	t.lock.Unlock()
 	t.removeFile()
+}
+
+// refuseTools is for a process that checks a program, and so has no one VM to attach to. A library that installs its
+// own agent then fails with the reason, where its SIGQUIT would have ended the process.
+func refuseTools() (stop func()) {
+	refusal := errors.New("no tool can attach under --stress or --replay; give an agent, such as byte-buddy-agent.jar, with -javaagent")
+	t := &tools{options: new(flags.Options), address: attach.Address{Shared: command.SharedFolder, PID: os.Getpid()}}
+	t.serve = func(attach.Request, io.Writer) error { return refusal }
+	quits := make(chan os.Signal, 1)
+	signal.Notify(quits, unix.SIGQUIT)
+	go func() {
+		for range quits {
+			if t.claimQuit() {
+				warnOf(refusal)
+			} else {
+				signal.Reset(unix.SIGQUIT)
+				_ = unix.Kill(os.Getpid(), unix.SIGQUIT) // a process may always signal itself
+			}
+		}
+	}()
+	return t.close
 }
 
 func warnOf(err error) {

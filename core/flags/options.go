@@ -38,6 +38,10 @@ type Options struct {
 
 	Assertions Assertions
 
+	// Agents lists those of -javaagent.
+	Agents          []Agent
+	NoDynamicAgents bool
+
 	// BootClassPath lists where the boot loader looks for classes outside its modules.
 	BootClassPath               []string
 	EnablePreview, PrintClasses bool

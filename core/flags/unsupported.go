@@ -7,7 +7,6 @@ import "strings"
 var unsupported = [...]struct{ starts, lack string }{
 	{"-agentlib:jdwp -Xrunjdwp", "weft has no JDWP, so a debugger cannot attach; jstack and jcmd work"},
 	{"-agentlib: -agentpath: -Xrun", "weft has no JVMTI, and loads no native agents"},
-	{"-javaagent:", "weft has no JVMTI, on which java.lang.instrument and Java agents depend"},
 	{"-XX:StartFlightRecording -XX:FlightRecorderOptions -XX:+FlightRecorder", "weft has no Flight Recorder"},
 }
 

@@ -9,7 +9,7 @@ import (
 func TestAgentsAndRecordingsAreRefusedByName(t *testing.T) {
 	for option, lack := range map[string]string{
 		"-agentlib:jdwp=transport=dt_socket,server=y": "no JDWP", "-Xrunjdwp:server=y": "no JDWP",
-		"-agentpath:/opt/profiler.so": "no JVMTI", "-javaagent:coverage.jar": "no JVMTI",
+		"-agentpath:/opt/profiler.so":          "no JVMTI",
 		"-XX:StartFlightRecording=duration=1m": "no Flight Recorder", "-XX:+FlightRecorder": "no Flight Recorder",
 	} {
 		_, err := Parse([]string{option, "Main"}, environment())

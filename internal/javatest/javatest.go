@@ -21,9 +21,14 @@ func Tool(name string, args ...string) (*exec.Cmd, error) {
 
 // JUnit returns the class path of Debian's JUnit 4 and JUnit 5, which scripts/test installs.
 func JUnit() string {
-	jars := []string{"junit4", "hamcrest", "junit-jupiter-api", "junit-jupiter-engine", "junit-platform-commons",
-		"junit-platform-engine", "junit-platform-launcher", "opentest4j", "apiguardian-api"}
-	for i, name := range jars {
+	return Debian("junit4", "hamcrest", "junit-jupiter-api", "junit-jupiter-engine", "junit-platform-commons",
+		"junit-platform-engine", "junit-platform-launcher", "opentest4j", "apiguardian-api")
+}
+
+// Debian returns the class path of some of Debian's jars, which scripts/test installs.
+func Debian(names ...string) string {
+	jars := make([]string, len(names))
+	for i, name := range names {
 		jars[i] = "/usr/share/java/" + name + ".jar"
 	}
 	return strings.Join(jars, ":")

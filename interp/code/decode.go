@@ -103,7 +103,7 @@ func DecodeObserved(a *core.Arena, m *core.Method, fuel int32, events jmm.Events
 func (d *decoder) reset(a *core.Arena, m *core.Method) {
 	n := int(m.Code.Len) + 1
 	*d = decoder{
-		arena: a.Of(core.OffsetOf(m)), method: m, class: m.Class.Get(), bytes: m.Code.All(),
+		arena: a.Of(core.OffsetOf(m)), method: m, class: m.Source(), bytes: m.Code.All(),
 		marks: append(d.marks[:0], make([]mark, n)...), plain: append(d.plain[:0], make([]int32, n)...),
 		blocks: d.blocks[:0], insns: d.insns[:0], bcis: d.bcis[:0], catches: d.catches[:0], stack: d.stack[:0],
 	}

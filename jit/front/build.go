@@ -10,6 +10,7 @@ package front
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/weft-jvm/weft/core"
@@ -45,6 +46,8 @@ type Request struct {
 type Result struct {
 	Func        *ssa.Func
 	Assumptions []Assumption
+	// Translated has, and is never nil, the methods that were compiled or weighed for inlining from their start.
+	Translated []*core.Method
 	// Roots holds the constants for which a root was made. The caller frees those that it does not use.
 	Roots []core.Root
 	// Realms has the realms whose records and roots the code may use, without those that they need.
@@ -163,6 +166,7 @@ func Build(machine *interp.Machine, request Request) (result *Result, err error)
 	}
 	b.prober, _ = machine.Observer().(race.Prober)
 	b.buildRoot()
+	result.Translated = slices.AppendSeq(make([]*core.Method, 0, len(b.graphs)), maps.Keys(b.graphs))
 	return result, nil
 }
 

@@ -55,8 +55,8 @@ func (b *builder) callDirect(target *core.Method, args arguments) *ssa.Value {
 			return result
 		}
 	}
-	if b.shouldInline(target, args) {
-		return b.inline(target, args)
+	if current := target.Current(); b.shouldInline(current, args) {
+		return b.inline(current, args)
 	}
 	return b.call(target, nil, args.values())
 }

@@ -63,7 +63,7 @@ func (b *builder) operand() (v *ssa.Value) {
 	in, method := b.scope.body.At(b.at), b.scope.method
 	b.inspect(func() { v = b.object(b.Memory.Root(rootOf(in))) })
 	b.noteObject(ObjectOfInsn, uint32(method.ID()), uint32(core.OffsetOf(in)), v)
-	if loader.TagAt(method.Class.Get(), in.Pool()) == core.TagString {
+	if loader.TagAt(method.Source(), in.Pool()) == core.TagString {
 		b.literals[v] = true
 	}
 	return v

@@ -92,7 +92,7 @@ func (b *builder) noteLink(in *code.Insn) {
 
 // resolvedClass returns what an entry of the current method's pool has resolved to, or nil.
 func (b *builder) resolvedClass(i core.PoolIndex) *core.Class {
-	from := b.scope.method.Class.Get()
+	from := b.scope.method.Source()
 	class := loader.ResolvedClass(from, i)
 	if class != nil {
 		b.use(core.OffsetOf(class))

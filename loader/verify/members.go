@@ -49,7 +49,7 @@ func (v *verifier) declaresField() bool {
 	name, descriptor := v.class.NameAndTypeAt(v.in.entry())
 	v.spend(int(v.class.Fields.Len))
 	f := v.host.Field(v.class, name, descriptor)
-	return f != nil && f.Class.Get() == v.class
+	return f != nil && f.Class.Get() == v.class.Declared()
 }
 
 // mayUseOn applies JVMS 4.10.1.8: a protected member of a superclass in another package may be used only on

@@ -110,7 +110,7 @@ func (v *verifier) startNames() {
 	v.parsed, v.signatures = zeroed(v.parsed, int(v.class.Pool.Len)), append(v.signatures[:0], top)
 	// No name in the pool means a hidden class, apart from the entry by which it names itself.
 	v.this = v.named(v.class.Name.Get().String())
-	v.names[v.this.payload()-firstName].class = v.class
+	v.names[v.this.payload()-firstName].class = v.class.Declared()
 	v.parsed[v.class.This] = uint32(v.this)
 }
 

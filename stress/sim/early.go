@@ -81,7 +81,7 @@ func (w *Worker) findEarlyStore(a *actor, nth int) (store jmm.Access, value core
 func (w *Worker) linkAhead(a *actor, method *core.Method, in *code.Insn) {
 	for range farthestHoist {
 		if in.Op == bc.Ldc || in.Op >= bc.Getstatic && in.Op <= bc.Putfield {
-			if !w.vm.Loader.ResolvesQuietly(method.Class.Get(), in.Pool()) || w.vm.Machine.Link(a.thread, method, in) != nil {
+			if !w.vm.Loader.ResolvesQuietly(method.Source(), in.Pool()) || w.vm.Machine.Link(a.thread, method, in) != nil {
 				a.thread.Pending = core.Null // the instruction fails again when its turn comes
 				return
 			}

@@ -61,6 +61,8 @@ type hoister struct {
 	// properties lists those that the run has set, and configured says that it has changed some other default.
 	properties []string
 	configured bool
+	// transforms says that it has added or removed a transformer.
+	transforms bool
 
 	lazyCaches map[*core.Field]bool
 }
@@ -144,6 +146,9 @@ func (w controller) Linked(_ *threads.Thread, at jmm.Site) {
 	if h := &w.hoister; w.current.atomic == 0 && at.Insn != 0 && !h.spoilt && h.roots != w.vm.Arena.RootsMade() {
 		method := w.vm.Arena.Method(at.Method)
 		class := method.Class.Get()
+		if class.NewestEdition() != nil {
+			return // the checkpoint may have other code
+		}
 		h.add(task{
 			kind: linkInstruction, method: int(core.Offset(at.Method)-class.Methods.Start) / core.SizeOf[core.Method](),
 			insn: code.BodyOf(method).IndexOf(core.At[code.Insn](w.vm.Arena.Addr(at.Insn))),
@@ -224,6 +229,7 @@ func (w *Worker) checkpoint() error {
 		break
 	}
 	h.pending, h.initialized, h.rewinds, h.services = nil, nil, false, len(w.services)
+	h.transforms = false
 	clear(w.resources)
 	return w.vm.Checkpoint()
 }
@@ -274,7 +280,7 @@ func (w *Worker) restore(rewind bool) {
 	h := &w.hoister
 	w.vm.Restore(rewind)
 	h.initialized, h.properties, h.rewinds, h.configured = h.initialized[:0], nil, false, false
-	if rewind {
+	if h.transforms = false; rewind {
 		w.services = w.services[:h.services]
 		w.sites.forgetInstructions()
 		clear(h.lazyCaches)
@@ -282,7 +288,7 @@ func (w *Worker) restore(rewind bool) {
 }
 
 func (w *Worker) collectTasks() []task {
-	h := &w.hoister
+	h, transformed := &w.hoister, false
 	for _, c := range h.initialized {
 		h.add(task{kind: resolveConstants}, c)
 	}
@@ -291,9 +297,13 @@ func (w *Worker) collectTasks() []task {
 			break
 		}
 		h.add(task{kind: loadClass}, c)
+		// Any task might load that class, and the checkpoint lacks the run's transformer.
+		transformed = transformed || h.transforms && c.Revision.Get() != nil && c.Revision.Get().AtLoad
 	}
 	tasks := h.pending
-	h.pending = nil
+	if h.pending = nil; transformed {
+		return nil
+	}
 	return tasks
 }
 

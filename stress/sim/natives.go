@@ -74,6 +74,11 @@ func (w *Worker) wrapperOf(name string) wrapper {
 		return w.unpark
 	case "java/lang/Runtime.gc":
 		return w.collect
+	case "sun/instrument/InstrumentationImpl.setHasTransformers", "sun/instrument/InstrumentationImpl.setHasRetransformableTransformers":
+		return func(t *threads.Thread, args []core.Slot, body interp.Native) (core.Slot, error) {
+			w.hoister.transforms = true
+			return body(t, args)
+		}
 	case "java/lang/Class.forName0", "jdk/internal/misc/Unsafe.ensureClassInitialized0", "jdk/internal/misc/Unsafe.shouldBeInitialized0":
 		return w.usingClasses
 	}

@@ -194,3 +194,12 @@ func (e Env) NewDirectBuffer(start core.Addr, size int32) (core.Handle, error) {
 	}
 	return MethodOf(class, "<init>", "(JJ)V").New(e, Arg(start), Arg(int64(size)))
 }
+
+// LoadModule adds one of the JDK's modules to those of the program, unless it is there.
+func (e Env) LoadModule(name string) error {
+	text, err := e.NewString(name)
+	if err == nil {
+		_, err = MethodOf("jdk/internal/module/Modules", "loadModule", "(Ljava/lang/String;)Ljava/lang/Module;").Call(e, Arg(text))
+	}
+	return err
+}

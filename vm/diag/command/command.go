@@ -19,6 +19,7 @@ import (
 	"github.com/weft-jvm/weft/core"
 	"github.com/weft-jvm/weft/jit"
 	"github.com/weft-jvm/weft/vm/native"
+	"github.com/weft-jvm/weft/vm/natives/agents"
 	"github.com/weft-jvm/weft/vm/natives/lang"
 )
 
@@ -27,6 +28,7 @@ type Service struct {
 	Parts   *native.Parts
 	Runtime *lang.Runtime
 	Host    lang.Host
+	Agents  *agents.Agents
 	// Compiler is nil if the VM only interprets.
 	Compiler *jit.Compiler
 	Started  time.Time

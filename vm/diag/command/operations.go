@@ -73,7 +73,10 @@ func (c *call) operate(operation string, args [3]string) error {
 		}
 		return c.dumpHeap(args[0], onlyLive, args[2], false)
 	case "load":
-		return errors.New("weft does not load agents")
+		if args[0] != "instrument" {
+			return errNativeAgent
+		}
+		return c.loadAgent(args[2])
 	default:
 		return fmt.Errorf("Operation %s not recognized!", operation) //nolint:staticcheck // HotSpot's wording
 	}

@@ -2,6 +2,7 @@ package command
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/weft-jvm/weft/vm/diag/dump"
 )
@@ -41,6 +42,21 @@ func commands() []command {
 			run: func(c *call) error { return c.Heap.Collect(c.Thread, "Diagnostic Command") }},
 		{name: "GC.run_finalization", help: "Call java.lang.System.runFinalization().", impact: "Medium: Depends on the finalizers.",
 			runsJava: true, run: (*call).runFinalization},
+		{name: "JVMTI.agent_load", help: "Load a Java agent.", impact: "Medium: Depends on the agent.",
+			parameters: []parameter{
+				{name: "library path", kind: text, mandatory: true, help: "The agent's jar"},
+				{name: "agent option", kind: text, help: "What its agentmain is given"},
+			},
+			run: func(c *call) error {
+				jar := c.values["library path"]
+				if !strings.HasSuffix(jar, ".jar") {
+					return errNativeAgent
+				}
+				if options, given := c.values["agent option"]; given {
+					jar += "=" + options
+				}
+				return c.loadAgent(jar)
+			}},
 		{name: "Thread.print", help: "Print every thread's stack and locks, and any deadlock or hang.", impact: withThreads,
 			parameters: []parameter{
 				{name: "-l", kind: boolean, help: "Print the java.util.concurrent locks that each thread owns"},

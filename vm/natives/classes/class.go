@@ -53,12 +53,15 @@ func bindTypeQueries(c *native.Class) {
 		return int32(this.MinorVersion)<<16 | int32(this.MajorVersion), nil
 	})
 	native.Func1(c, "getGenericSignature0", func(e native.Env, this *core.Class) (core.Handle, error) {
+		this = this.Latest()
 		return signatureIn(e, this, this.Attributes)
 	})
 	native.Func1(c, "getRawAnnotations", func(e native.Env, this *core.Class) (core.Handle, error) {
+		this = this.Latest()
 		return bytesIn(e, this, this.Attributes, annotations)
 	})
 	native.Func1(c, "getRawTypeAnnotations", func(e native.Env, this *core.Class) (core.Handle, error) {
+		this = this.Latest()
 		return bytesIn(e, this, this.Attributes, typeAnnotations)
 	})
 	bindSecurity(c)

@@ -94,7 +94,7 @@ func signatureIn(e native.Env, c *core.Class, table core.Offset) (core.Handle, e
 
 // bytesIn copies an attribute from one of c's tables into a byte[], or gives null.
 func bytesIn(e native.Env, c *core.Class, table core.Offset, name string) (core.Handle, error) {
-	if content := loader.Attribute(c, table, name); content != nil {
+	if content := e.Loader.Annotations(c, table, name); content != nil {
 		return e.NewBytes(content)
 	}
 	return core.Handle{}, nil

@@ -101,8 +101,9 @@ func (r *Reflection) bindMembers(c *native.Class) {
 		if loader.ClassAttribute(this, "Record") == nil {
 			return core.Handle{}, nil
 		}
-		return newArrayOf(e, componentClass, loader.RecordComponents(this), func(e native.Env, component loader.RecordComponent) (core.Handle, error) {
-			return r.newComponent(e, this, component)
+		latest := this.Latest()
+		return newArrayOf(e, componentClass, loader.RecordComponents(latest), func(e native.Env, component loader.RecordComponent) (core.Handle, error) {
+			return r.newComponent(e, latest, component)
 		})
 	})
 	native.Func1(c, "getConstantPool", r.newConstantPool)
@@ -127,7 +128,7 @@ func declared[M any](e native.Env, owner *core.Class, class string, members []M,
 type draft struct {
 	e          native.Env
 	layout     *memberLayout
-	owner      *core.Class
+	owner      *core.Class // or the edition that has the attributes
 	attributes core.Offset
 	object     core.Handle
 	err        error
@@ -137,7 +138,7 @@ type draft struct {
 func newDraft(e native.Env, layout *memberLayout, owner *core.Class, attributes core.Offset) draft {
 	d := draft{e: e, layout: layout, owner: owner, attributes: attributes}
 	if d.object, d.err = e.NewObject(layout.class); d.err == nil {
-		layout.owner.Set(e, d.object, owner)
+		layout.owner.Set(e, d.object, owner.Declared())
 	}
 	d.set(layout.signature, func() (core.Handle, error) { return signatureIn(e, owner, attributes) })
 	d.setBytes(layout.annotations, annotations)
@@ -183,9 +184,18 @@ func indexOf[T any](record *T, array *core.Array[T]) int32 {
 	return int32(int(core.OffsetOf(record)-array.Start) / core.SizeOf[T]())
 }
 
+// latestAttributes finds those of a field in the newest edition of its class.
+func latestAttributes(f *core.Field) (*core.Class, core.Offset) {
+	source := f.Class.Get().Latest()
+	return source, source.Fields.All()[indexOf(f, &f.Class.Get().Fields)].Attributes
+}
+
+func latest(m *core.Method) *core.Method { return loader.Counterpart(m, m.Class.Get().Latest()) }
+
 func (r *Reflection) newField(e native.Env, f *core.Field) (core.Handle, error) {
-	d := newDraft(e, r.field, f.Class.Get(), f.Attributes)
-	d.setSlot(indexOf(f, &d.owner.Fields), f.Access)
+	source, attributes := latestAttributes(f)
+	d := newDraft(e, r.field, source, attributes)
+	d.setSlot(indexOf(f, &f.Class.Get().Fields), f.Access)
 	d.setName(f.Name.Get())
 	d.setType(r.field.fieldType, f.Descriptor.Get().String())
 	if d.err == nil {
@@ -199,8 +209,9 @@ func (r *Reflection) newExecutable(e native.Env, m *core.Method) (core.Handle, e
 	if loader.IsConstructor(m) {
 		layout = r.constructor
 	}
-	d := newDraft(e, layout, m.Class.Get(), m.Attributes)
-	d.setSlot(indexOf(m, &d.owner.Methods), m.Access)
+	slot, m := indexOf(m, &m.Class.Get().Methods), latest(m)
+	d := newDraft(e, layout, m.Source(), m.Attributes)
+	d.setSlot(slot, m.Access)
 	d.setBytes(layout.parameterAnnotations, parameterAnnotations)
 	d.set(layout.parameterTypes, func() (core.Handle, error) {
 		parameters := slices.Collect(core.Parameters(descriptor))
@@ -227,7 +238,7 @@ func (r *Reflection) newComponent(e native.Env, owner *core.Class, component loa
 	d.setName(component.Name)
 	d.setType(r.component.fieldType, component.Descriptor.String())
 	d.setBytes(r.component.typeAnnotations, typeAnnotations)
-	if accessor := loader.FindMethod(owner, component.Name.String(), "()"+component.Descriptor.String()); accessor != nil {
+	if accessor := loader.FindMethod(owner.Declared(), component.Name.String(), "()"+component.Descriptor.String()); accessor != nil {
 		d.set(r.component.accessor, func() (core.Handle, error) { return r.newExecutable(e, accessor) })
 	}
 	return d.object, d.err
@@ -235,22 +246,22 @@ func (r *Reflection) newComponent(e native.Env, owner *core.Class, component loa
 
 func (r *Reflection) bindField(c *native.Class) {
 	native.Func1(c, "getTypeAnnotationBytes0", func(e native.Env, this core.Handle) (core.Handle, error) {
-		f := r.Field(e, this)
-		return bytesIn(e, f.Class.Get(), f.Attributes, typeAnnotations)
+		source, attributes := latestAttributes(r.Field(e, this))
+		return bytesIn(e, source, attributes, typeAnnotations)
 	})
 }
 
 func (r *Reflection) bindExecutable(c *native.Class) {
 	native.Func1(c, "getTypeAnnotationBytes0", func(e native.Env, this core.Handle) (core.Handle, error) {
-		m := r.Method(e, this)
-		return bytesIn(e, m.Class.Get(), m.Attributes, typeAnnotations)
+		m := latest(r.Method(e, this))
+		return bytesIn(e, m.Source(), m.Attributes, typeAnnotations)
 	})
 	native.Func1(c, "getParameters0", r.parameters)
 }
 
 func (r *Reflection) parameters(e native.Env, this core.Handle) (core.Handle, error) {
-	m := r.Method(e, this)
-	owner := m.Class.Get()
+	m := latest(r.Method(e, this))
+	owner := m.Source()
 	attribute := loader.Attribute(owner, m.Attributes, "MethodParameters")
 	if attribute == nil {
 		return core.Handle{}, nil
@@ -262,7 +273,7 @@ func (r *Reflection) parameters(e native.Env, this core.Handle) (core.Handle, er
 	return e.NewArrayOf(class, attribute.U1(), func(i int) (core.Handle, error) {
 		index, flags := attribute.Index(), int32(attribute.U2())
 		if index != 0 {
-			if err := checkEntry(owner, int32(index), core.TagUtf8); err != nil {
+			if _, err := checkEntry(e, owner, int32(index), core.TagUtf8); err != nil {
 				return core.Handle{}, err
 			}
 		}

@@ -20,14 +20,14 @@ func (r *Reflection) newConstantPool(e native.Env, class *core.Class) (core.Hand
 }
 
 // checkEntry makes sure that there is an entry at index, and that it has one of the tags if any are given.
-func checkEntry(class *core.Class, index int32, tags ...core.Tag) error {
-	switch {
-	case index <= 0 || index >= int32(class.Pool.Len):
-		return core.IllegalArgumentException.Errorf("Constant pool index out of bounds")
-	case len(tags) > 0 && !slices.Contains(tags, loader.TagAt(class, core.PoolIndex(index))):
-		return core.IllegalArgumentException.Errorf("Wrong type at constant pool index")
+func checkEntry(e native.Env, class *core.Class, index int32, tags ...core.Tag) (*core.Constant, error) {
+	switch constant := e.Loader.ReflectedConstant(class, int(index)); {
+	case constant == nil:
+		return nil, core.IllegalArgumentException.Errorf("Constant pool index out of bounds")
+	case len(tags) > 0 && !slices.Contains(tags, constant.Tag):
+		return nil, core.IllegalArgumentException.Errorf("Wrong type at constant pool index")
 	default:
-		return nil
+		return constant, nil
 	}
 }
 
@@ -42,10 +42,11 @@ type entry struct {
 func bindEntry[R native.Result](c *native.Class, method string, read func(native.Env, entry) (R, error), tags ...core.Tag) {
 	native.Func3(c, method, func(e native.Env, _, mirror core.Handle, index int32) (result R, err error) {
 		class := e.Arena.Mirrored(mirror.Ref())
-		if err := checkEntry(class, index, tags...); err != nil {
+		constant, err := checkEntry(e, class, index, tags...)
+		if err != nil {
 			return result, err
 		}
-		return read(e, entry{&class.Pool.All()[index], class, core.PoolIndex(index)})
+		return read(e, entry{constant, class, core.PoolIndex(index)})
 	})
 }
 
@@ -62,7 +63,9 @@ func (r *Reflection) bindConstantPool(c *native.Class) {
 	bindNumber(c, "getLongAt0", core.TagLong, core.Slot.Long)
 	bindNumber(c, "getFloatAt0", core.TagFloat, core.Slot.Float)
 	bindNumber(c, "getDoubleAt0", core.TagDouble, core.Slot.Double)
-	bindEntry(c, "getUTF8At0", func(_ native.Env, at entry) (string, error) { return at.class.Utf8(at.index).String(), nil }, core.TagUtf8)
+	bindEntry(c, "getUTF8At0", func(e native.Env, at entry) (string, error) {
+		return core.At[core.Symbol](e.Arena.Addr(core.Offset(at.Value.Load()))).String(), nil
+	}, core.TagUtf8)
 	bindEntry(c, "getStringAt0", func(e native.Env, at entry) (core.Handle, error) { return stringAt(e, at.class, at.First) }, core.TagString)
 	bindEntry(c, "getClassAt0", func(e native.Env, at entry) (*core.Class, error) {
 		return e.Loader.ResolveClass(e.Thread, at.class, at.index)

@@ -227,7 +227,7 @@ func (tr *traces) describe(e native.Env, element core.Handle, f frame) error {
 	}{
 		{fields.className, class.String()},
 		{fields.methodName, textOf(method.Name.Get())},
-		{fields.source, loader.SourceFile(class)},
+		{fields.source, loader.SourceFile(method.Source())},
 		{fields.moduleName, textOf(class.Module().Name.Get())},
 		{fields.moduleVersion, textOf(class.Module().Version.Get())},
 	} {
