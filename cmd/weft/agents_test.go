@@ -80,8 +80,11 @@ func TestRedefinitionReachesWhatComesFromTheCache(t *testing.T) {
 	t.Parallel()
 	want, err := os.ReadFile("testdata/agents/Surgeon.out")
 	require.NoError(t, err)
+	cache := t.TempDir()
 	for _, args := range [][]string{{}, {}, {"surgeon.jar"}, {}} {
-		got := finish(t, operate(t, append([]string{"-Xshare:on", "-Xbatch", "-Djdk.attach.allowAttachSelf", "WarmSurgeon"}, args...)...))
+		command := operate(t, append([]string{"-Xshare:on", "-Xbatch", "-Djdk.attach.allowAttachSelf", "WarmSurgeon"}, args...)...)
+		command.Env = append(os.Environ(), "XDG_CACHE_HOME="+cache)
+		got := finish(t, command)
 		if len(args) == 0 {
 			require.Equal(t, result{stdout: "1300000 first line 16\n"}, got)
 		} else {
