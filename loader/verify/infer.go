@@ -3,6 +3,7 @@ package verify
 import (
 	"slices"
 
+	"github.com/weft-jvm/weft/core"
 	bc "github.com/weft-jvm/weft/core/bytecode"
 )
 
@@ -11,6 +12,7 @@ import (
 func (v *verifier) infer() {
 	clear(v.subroutines)
 	v.findJoins()
+	v.dropUnusedLocals()
 	v.in = &v.insns[0]
 	v.merge(v.in, v.frame)
 	for changed := true; changed; {
@@ -43,14 +45,24 @@ func (v *verifier) findJoins() {
 		for _, c := range in.Cases {
 			join(c.Target)
 		}
-		if in.Op == bc.Jsr || in.Op == bc.Ret {
-			in.joins = true
+		if in.Op == bc.Jsr {
+			v.addCaller(in)
 		}
+		in.joins = in.joins || in.Op == bc.Jsr || in.Op == bc.Ret
 	}
 	v.checkHandlerTable()
 	for _, h := range v.method.Handlers.All() {
 		join(int(h.Target))
 	}
+}
+
+// dropUnusedLocals keeps frames small in a method that declares far more locals than it names.
+func (v *verifier) dropUnusedLocals() {
+	used := core.MaxArgSlots
+	for i := range v.insns {
+		used = max(used, int(v.insns[i].Index)+2) // the index of a constant only errs on the safe side
+	}
+	v.locals = v.locals[:min(used, len(v.locals))]
 }
 
 // inferFrom follows the code from an instruction that has a frame to the next that keeps one.

@@ -91,11 +91,7 @@ func (v *verifier) crossBoundary() {
 	}
 }
 
-func (v *verifier) enterSubroutine() {
-	jsr := v.in
-	if v.crossBoundary(); v.findCall(v.calls, jsr.Target) >= 0 {
-		v.fail("Recursive call to jsr entry")
-	}
+func (v *verifier) addCaller(jsr *instruction) {
 	s := v.subroutines[jsr.Target]
 	if s == nil {
 		if s = (&subroutine{local: -1}); v.subroutines == nil {
@@ -103,9 +99,15 @@ func (v *verifier) enterSubroutine() {
 		}
 		v.subroutines[jsr.Target] = s
 	}
-	if v.spend(len(s.callers)); !slices.Contains(s.callers, jsr) {
-		s.callers = append(s.callers, jsr)
+	s.callers = append(s.callers, jsr)
+}
+
+func (v *verifier) enterSubroutine() {
+	jsr := v.in
+	if v.crossBoundary(); v.findCall(v.calls, jsr.Target) >= 0 {
+		v.fail("Recursive call to jsr entry")
 	}
+	s := v.subroutines[jsr.Target]
 	v.push(returnAddress.with(jsr.Target))
 	v.calls = append(v.calls, call{jsr.Target, make([]bool, len(v.locals))})
 	v.merge(v.at(jsr.Target), v.frame)
@@ -138,7 +140,12 @@ func (v *verifier) leaveSubroutine() {
 	s.ret = v.in
 	v.crossBoundary()
 	finished, locals := v.calls[active], make([]vtype, len(v.locals))
+	v.spend(len(s.callers))
 	for _, jsr := range s.callers {
+		// Like HotSpot, it returns to a jsr that has been reached even if that has yet to be followed.
+		if jsr.frame == 0 {
+			continue
+		}
 		for i, t := range v.frameAt(jsr).locals {
 			if locals[i] = t; finished.used[i] || t.sort() == uninitialized {
 				locals[i] = v.locals[i]

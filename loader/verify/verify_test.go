@@ -200,6 +200,14 @@ func TestReturnAddressesThatTheInterpreterWouldConfuseAreRefused(t *testing.T) {
 	assert.ErrorContains(t, err, "Return address stored in two registers")
 }
 
+// The order of merges decides which classes are loaded. As on HotSpot, the ret first returns to the last
+// jsr with that caller's own local, which meets Object only when the subroutine is seen to use it.
+func TestARetReturnsToEveryJsrThatHasBeenReached(t *testing.T) {
+	_, err := newFixture(t).link(assemble("p/A", 49, "m(LObject;I)V, iload_1, ifeq a, aconst_null, checkcast Absent, astore_0, goto e, "+
+		"a:, jsr s, return, s:, astore_2, goto t, b:, aload_0, pop, t:, iload_1, ifeq b, ret 2, e:, jsr s, return"), false)
+	assert.ErrorContains(t, err, "NoClassDefFoundError")
+}
+
 func TestCostlyMethodsAreRefused(t *testing.T) {
 	f := newFixture(t)
 	var joins, calls strings.Builder
@@ -207,6 +215,8 @@ func TestCostlyMethodsAreRefused(t *testing.T) {
 		fmt.Fprintf(&joins, ", goto a%d, a%[1]d:", i)
 	}
 	_, err := f.link(assemble("p/A", 49, "m()V, locals 60000"+joins.String()+", return"), false)
+	assert.NoError(t, err, "locals that are never named cost nothing")
+	_, err = f.link(assemble("p/C", 49, "m()V, locals 60000, iconst_0, bytes 196 54 234 0"+joins.String()+", return"), false) // wide istore
 	assert.ErrorContains(t, err, "Method is too complex to verify")
 
 	// Each subroutine calls the next twice, so the copies double forty times.
