@@ -28,6 +28,17 @@ func Map(size int) (Mapping, error) {
 // Bytes views the whole range, for madvise and mprotect.
 func (m Mapping) Bytes() []byte { return SliceAt[byte](m.Start, m.Size) }
 
+// Release gives the kernel the memory of the whole pages within the range, and returns those, which now
+// read as zeros.
+func (m Mapping) Release() Mapping {
+	page := Addr(unix.Getpagesize())
+	start, end := AlignUp(m.Start, page), (m.Start+Addr(m.Size))&^(page-1)
+	if start >= end || unix.Madvise(SliceAt[byte](start, int(end-start)), unix.MADV_DONTNEED) != nil {
+		return Mapping{Start: m.Start}
+	}
+	return Mapping{start, int(end - start)}
+}
+
 // Unmap gives the range back. Nothing may touch it afterwards.
 func (m Mapping) Unmap() error {
 	if _, _, errno := unix.Syscall(unix.SYS_MUNMAP, uintptr(m.Start), uintptr(m.Size), 0); errno != 0 {

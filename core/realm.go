@@ -17,6 +17,9 @@ const (
 	granulesPerPage = 4096
 
 	smallestChunk, largestChunk = 1 << 10, 64 << 10
+
+	// returnAfter is how much is freed between two searches for pages that the kernel can have back.
+	returnAfter = 1 << 20
 )
 
 // Allocator is a source of metadata and roots: the [Arena] for those that last, or a [Realm].
@@ -75,6 +78,7 @@ type realms struct {
 	// dead has the realms whose memory a reader may still be looking at, oldest first.
 	dead       []*Realm
 	unloadings int
+	unreturned int
 	// readers has, for each reader, the number of unloadings before it began.
 	readers []int
 }
@@ -279,10 +283,28 @@ func (a *Arena) reclaim() {
 			clear(SliceAt[byte](a.Addr(c.start()), c.count*granuleSize))
 			s.assign(c, nil)
 		}
+		s.unreturned += s.dead[freed].size
 		s.dead[freed].freed.Store(true)
 	}
 	if freed > 0 {
 		s.dead, s.cursors = slices.Delete(s.dead, 0, freed), [len(s.cursors)]int{}
+	}
+	if s.unreturned >= returnAfter {
+		a.returnFreePages()
+	}
+}
+
+// returnFreePages gives the kernel the pages in which no realm has a granule. The caller holds the lock.
+func (a *Arena) returnFreePages() {
+	s, run := &a.realms, chunk{}
+	s.unreturned = 0
+	for at, taken := 0, int(s.extent.Load())/granuleSize; at <= taken; at++ {
+		if at < taken && s.owner(at).Load() == nil {
+			run.count++
+			continue
+		}
+		Mapping{a.Addr(run.start()), run.count * granuleSize}.Release()
+		run = chunk{first: at + 1}
 	}
 }
 

@@ -2,6 +2,7 @@ package core
 
 import (
 	"bytes"
+	"os"
 	"slices"
 	"testing"
 
@@ -100,4 +101,30 @@ func TestDeadRealmsGiveBackMemoryAndRoots(t *testing.T) {
 	require.Equal(t, []int{footprint, roots, a.Used()}, []int{laterFootprint, laterRoots, a.InUse()})
 	require.Equal(t, Ref(7), a.Root(root))
 	require.NotContains(t, a.Roots(), Ref(8))
+}
+
+func TestUnloadingReturnsMemoryToTheKernel(t *testing.T) {
+	a, err := NewArena(0)
+	require.NoError(t, err)
+	defer func() { require.NoError(t, a.Close()) }()
+	tenants := make([]*tenant, 3)
+	for i := range tenants {
+		n := &tenant{realm: a.NewRealm(), fill: byte(i + 1)}
+		n.blocks = [][]byte{SliceAt[byte](n.realm.Allocate(returnAfter+300), returnAfter+300)}
+		copy(n.blocks[0], bytes.Repeat([]byte{n.fill}, returnAfter+300))
+		tenants[i] = n
+	}
+	unloadAllBut(a, tenants[0], tenants[2])
+
+	pages, err := os.Open("/proc/self/pagemap")
+	require.NoError(t, err)
+	defer func() { require.NoError(t, pages.Close()) }()
+	for i, n := range tenants {
+		var entry [8]byte
+		_, err := pages.ReadAt(entry[:], int64(AddrOf(&n.blocks[0][returnAfter/2]))/int64(os.Getpagesize())*8)
+		require.NoError(t, err)
+		require.Equal(t, i != 1, entry[7]&0xc0 != 0, "present or swapped")
+	}
+	tenants[0].check(t, a)
+	tenants[2].check(t, a)
 }
