@@ -56,6 +56,11 @@ func (vm *VM) act(e native.Env) (status int, err error) {
 	if err := vm.startAgents(e); err != nil {
 		return 1, err
 	}
+	if o.ShowSettings != "" {
+		if err := vm.showSettings(e); err != nil {
+			return 1, err
+		}
+	}
 	if o.Version != flags.Nowhere {
 		if _, err := native.MethodOf("java/lang/VersionProps", "print", "(Z)V").Call(e, native.Arg(o.Version == flags.Stderr)); err != nil {
 			return 1, err
@@ -89,6 +94,18 @@ func (vm *VM) startAgents(e native.Env) error {
 		}
 	}
 	return nil
+}
+
+func (vm *VM) showSettings(e native.Env) error {
+	o := vm.options
+	option, err := e.NewString(o.ShowSettings)
+	if err != nil {
+		return err
+	}
+	const toStderr = true
+	_, err = native.MethodOf(launcherHelper, "showSettings", "(ZLjava/lang/String;JJJ)V").Call(e, native.Arg(toStderr), native.Arg(option),
+		native.Arg(int64(o.InitialHeapSize)), native.Arg(int64(o.MaxHeapSize)), native.Arg(int64(o.StackSize)))
+	return err
 }
 
 // loadMain loads the main class. If that class will not do, the library says why and exits.

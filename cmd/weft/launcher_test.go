@@ -81,6 +81,7 @@ func TestWaysToLaunch(t *testing.T) {
 		"exception":  {[]string{"-ea", "-da:Probe", "-cp", classes, "Probe", "asserts"}, "false\n"},
 		"closed":     {[]string{"-cp", classes, "Probe", "opened"}, "false\n"},
 		"opened":     {[]string{"--add-opens", "java.base/java.lang=ALL-UNNAMED", "-cp", classes, "Probe", "opened"}, "true\n"},
+		"native":     {[]string{"--enable-native-access=ALL-UNNAMED", "-cp", classes, "Probe", "args"}, "[]\n"},
 		"cores":      {[]string{"-XX:ActiveProcessorCount=5", "-cp", classes, "Probe", "cores"}, "5\n"},
 		"depth":      {[]string{"-XX:MaxJavaStackTraceDepth=7", "-cp", classes, "Probe", "trace"}, "7\n"},
 		"any depth":  {[]string{"-cp", classes, "Probe", "trace"}, "1024\n"},
@@ -108,6 +109,10 @@ func TestVersionAndHelp(t *testing.T) {
 	assert.Regexp(t, `version "17.*\n.*\nweft .*mixed mode`, finish(t, weft(t, "-version")).stderr)
 	assert.Contains(t, finish(t, weft(t, "--version")).stdout, "weft")
 	assert.Contains(t, finish(t, weft(t, "--list-modules")).stdout, "java.base@17")
+	assert.Regexp(t, `(?s)Max. Heap Size: 100.00M.*version "17`, finish(t, weft(t, "-Xmx100m", "-XshowSettings:vm", "-version")).stderr)
+	assert.Contains(t, finish(t, weft(t, "--show-module-resolution", "-version")).stdout, "root java.sql jrt:/java.sql\n")
+	assert.Equal(t, result{}, finish(t, weft(t, "--validate-modules")))
+	assert.Contains(t, finish(t, weft(t, "-Xdiag", "--disable-@files", "@absent")).stderr, "ClassNotFoundException: @absent\n\tat ")
 	help := finish(t, weft(t, "--help"))
 	assert.Contains(t, help.stdout, "-XX:[+|-]UseBiasedLocking")
 	assert.Zero(t, help.status)

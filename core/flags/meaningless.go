@@ -24,6 +24,12 @@ var meaningless = [...]struct{ reason, names string }{
 	{"there is one compiler, fed by the interpreter's profile",
 		`TieredCompilation CICompilerCount InitialCodeCacheSize
 		SegmentedCodeCache UseCodeCacheFlushing AggressiveOpts OptimizeStringConcat UseFastAccessorMethods`},
+	{"the compiler takes no directions, and its frames have one form",
+		"CompileCommand MaxInlineLevel MaxInlineSize FreqInlineSize DebugNonSafepoints PreserveFramePointer"},
+	{"objects have one layout, threads always have buffers, and tables grow by themselves", "UseCompactObjectHeaders UseTLAB ResizeTLAB StringTableSize"},
+	{"a failure of the VM is reported on standard error", "ErrorFile"},
+	{"memory outside the heap is not tracked", "NativeMemoryTracking"},
+	{"the JDK's internals are always encapsulated; use --add-opens", "--illegal-access"},
 	{"there is no debugger", "-Xdebug"},
 	{"an exception always has its stack trace", "OmitStackTraceInFastThrow"},
 	{"the start-up cache looks after itself", "UseSharedSpaces SharedArchiveFile AutoCreateSharedArchive"},

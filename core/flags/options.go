@@ -25,6 +25,8 @@ type Options struct {
 
 	// Version, if not Nowhere, is where the version is printed before Action.
 	Version Stream
+	// ShowSettings, if not empty, is the option that asks for the settings to be printed before that.
+	ShowSettings string
 	// Help is where ShowHelp prints.
 	Help Stream
 
@@ -134,9 +136,10 @@ const (
 	ShowHelp
 	ShowFlags // their defaults
 	ListModules
-	DescribeModule // named by Main
-	MakeJDK        // in the folder that Main names
-	ReportHeap     // of the dump that Main names
+	ValidateModules // which the library does as it boots
+	DescribeModule  // named by Main
+	MakeJDK         // in the folder that Main names
+	ReportHeap      // of the dump that Main names
 )
 
 // Launch is the way in which a program is named. The values are those of sun.launcher.LauncherHelper.

@@ -24,7 +24,8 @@ type parser struct {
 	Options
 	words []string
 	// fromFile counts the words, at the front, that came from an argument file and so name no other.
-	fromFile int
+	fromFile        int
+	noArgumentFiles bool
 
 	classPath     *string
 	sourceRelease string
@@ -109,7 +110,7 @@ func (p *parser) next() (word string, found bool, err error) {
 		case p.fromFile > 0:
 			p.fromFile--
 			return word, true, nil
-		case !isFile || path == "":
+		case !isFile || path == "" || p.noArgumentFiles:
 			return word, true, nil
 		case path[0] == '@':
 			return path, true, nil
@@ -138,7 +139,7 @@ func (p *parser) apply(word string) error {
 	if err := refuseUnsupported(word); err != nil {
 		return err
 	}
-	if p.passOver(word, word) {
+	if name, _, _ := strings.Cut(word, "="); p.passOver(word, name) {
 		return nil
 	}
 	err := Refusal("Unrecognized option: " + word)

@@ -2,6 +2,7 @@ package flags
 
 import (
 	"math"
+	"strings"
 
 	"github.com/weft-jvm/weft/core"
 )
@@ -42,7 +43,7 @@ var table = [...]section{
 		{"-noverify", bare, "", "the same as -Xverify:none", false,
 			func(p *parser, _ string) error { return p.chooseVerification("none") }},
 		{"-Xshare", scoped, "auto|on|off", "use the start-up cache: by default if it can be, with on or else fail, with off never", false, (*parser).chooseSharing},
-		{"-verbose:class", bare, "", "print a line for each class loaded or unloaded", false,
+		{"-verbose:class -verbose", bare, "", "print a line for each class loaded or unloaded", false,
 			func(p *parser, _ string) error { return set(&p.PrintClasses, true) }},
 		{"-ea -enableassertions", scoped, "class|package...", "turn assertions on", false,
 			func(p *parser, v string) error { p.Assertions.add(v, true); return nil }},
@@ -60,9 +61,17 @@ var table = [...]section{
 			func(p *parser, _ string) error { return set(&p.Version, Stderr) }},
 		{"--show-version", bare, "", "print the version to standard output and go on", true,
 			func(p *parser, _ string) error { return set(&p.Version, Stdout) }},
-		{"-help -h -?", bare, "", "print this text to standard error and exit", true,
+		{"-XshowSettings", scoped, "all|vm|properties|locale|security|system", "print settings to standard error and go on", true,
+			func(p *parser, v string) error {
+				return set(&p.ShowSettings, strings.TrimSuffix("-XshowSettings:"+v, ":"))
+			}},
+		{"-Xdiag", bare, "", "print the stack trace if the main class cannot be loaded", true,
+			func(p *parser, _ string) error { return p.property("sun.java.launcher.diag", "true") }},
+		{"--disable-@files", bare, "", "open no more argument files", true,
+			func(p *parser, _ string) error { return set(&p.noArgumentFiles, true) }},
+		{"-help -h -? -X", bare, "", "print this text to standard error and exit", true,
 			func(p *parser, _ string) error { p.Help = Stderr; return set(&p.Action, ShowHelp) }},
-		{"--help", bare, "", "print this text to standard output and exit", true,
+		{"--help --help-extra", bare, "", "print this text to standard output and exit", true,
 			func(p *parser, _ string) error { p.Help = Stdout; return set(&p.Action, ShowHelp) }},
 	}},
 
@@ -83,6 +92,19 @@ var table = [...]section{
 		{"--add-opens", separate, "module/package=target,...", "open a package to reflection", false,
 			func(p *parser, v string) error { return p.nextProperty("jdk.module.addopens.", v) }},
 		{"--patch-module", separate, "module=path", "add to or override the classes of a module that is not the JDK's", false, (*parser).patchModule},
+		{"--enable-native-access", separate, "module,...", "let these modules call restricted methods without a warning", false,
+			func(p *parser, v string) error { return p.nextProperty("jdk.module.enable.native.access.", v) }},
+		{"--illegal-native-access=", joined, "allow|warn|deny", "what JDK 25 does when another module calls one", false,
+			func(p *parser, v string) error { return p.property("jdk.module.illegal.native.access", v) }},
+		{"--sun-misc-unsafe-memory-access=", joined, "allow|warn|debug|deny", "what JDK 25 does when sun.misc.Unsafe touches memory", false,
+			func(p *parser, v string) error { return p.property("sun.misc.unsafe.memory.access", v) }},
+		{"--show-module-resolution", bare, "", "print each module as it is resolved", true,
+			func(p *parser, _ string) error { return p.property("jdk.module.showModuleResolution", "true") }},
+		{"--validate-modules", bare, "", "look for conflicts and errors on the module path, and exit", true,
+			func(p *parser, _ string) error {
+				p.Action = ValidateModules
+				return p.property("jdk.module.validation", "true")
+			}},
 		{"--list-modules", bare, "", "list the observable modules and exit", true,
 			func(p *parser, _ string) error { return set(&p.Action, ListModules) }},
 		{"--describe-module -d", separate, "module", "describe a module and exit", true,
