@@ -68,11 +68,20 @@ type Block struct {
 	// Recovering is set while the thread uses its reserve to construct an error.
 	Recovering bool
 
+	// Fault is set from a fault in generated code until Go has heard of it.
+	Fault Fault
+
 	// Gauge is zero unless races are being detected.
 	Gauge Gauge
 
 	// Args carries arguments from a caller to its callee's frame. No safepoint lies in between.
 	Args [MaxArgSlots]Slot
+}
+
+// Fault is a signal that an access to an address has raised.
+type Fault struct {
+	Signal  uint32
+	Address Addr
 }
 
 // Gauge is what generated code needs of the race detector. Package jmm/race has the details.

@@ -95,6 +95,7 @@ func (m *Machine) enter(t *threads.Thread, method *core.Method) Transfer {
 		return Transfer{Action: Interpret}
 	}
 	if err := m.checkIn(t, method, nil); err != nil {
+		Pop(t) // the method has not begun, so its handlers do not apply
 		return Throwing(err)
 	}
 	if method.Entry.Load() == 0 {
@@ -115,7 +116,7 @@ func (m *Machine) checkIn(t *threads.Thread, method *core.Method, loop *code.Ins
 		}
 	}
 	if t.PollRequested() {
-		return t.Poll()
+		return t.PollJava()
 	}
 	return nil
 }
@@ -134,7 +135,7 @@ func (m *Machine) CallNative(t *threads.Thread, method *core.Method) (result cor
 	} else {
 		result, err = body(t, args)
 	}
-	if err != nil {
+	if err = t.Interject(err); err != nil {
 		err = m.raise(t, err) // while the native's frame is there to be traced
 	}
 	t.ReleaseHandles(handles)

@@ -155,6 +155,9 @@ func New(m *interp.Machine, registry *threads.Registry, config Config) (*Compile
 	if err := unix.Mprotect(c.cache, unix.PROT_READ|unix.PROT_WRITE|unix.PROT_EXEC); err != nil {
 		return nil, fmt.Errorf("cannot make the code cache executable (-Xint needs none): %w", err)
 	}
+	if err := amd64.CatchFaults(); err != nil {
+		return nil, err
+	}
 	workers, err := ants.NewPool(-1, ants.WithDisablePurge(true), ants.WithPanicHandler(func(fault any) { panic(fault) }))
 	if err != nil {
 		return nil, err

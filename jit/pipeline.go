@@ -9,8 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/arch/x86/x86asm"
-
 	"github.com/weft-jvm/weft/core"
 	"github.com/weft-jvm/weft/interp/code"
 	"github.com/weft-jvm/weft/jit/amd64"
@@ -204,18 +202,9 @@ func (c *Compiler) freeRoots(roots []core.Root) {
 }
 
 func (c *Compiler) list(f *ssa.Func, v *version) {
-	var text strings.Builder
-	for at, bytes := 0, c.cache[v.start:][:v.size]; at < len(bytes); {
-		in, err := x86asm.Decode(bytes[at:], 64)
-		if err != nil {
-			in.Len = 1 // part of a jump table
-		}
-		fmt.Fprintf(&text, "%6x  %s\n", at, x86asm.IntelSyntax(in, uint64(at), nil))
-		at += in.Len
-	}
 	c.lock.Lock()
 	defer c.lock.Unlock()
-	c.logf("%v%s", f, &text)
+	c.logf("%v%s", f, amd64.Listing(c.cache[v.start:][:v.size]))
 }
 
 // address locates a position in the code cache.

@@ -84,7 +84,7 @@ func (c *Compiler) run(t *threads.Thread, start uint32) (next interp.Transfer) {
 	}}
 	t.Stub = c.address(c.stubs.Invalidated)
 	if amd64.Run(t.Block, c.Memory, c.address(start), &server) {
-		return interp.Transfer{Action: interp.Return, Value: t.Args[0]}
+		return interp.Outcome(t.Args[0], t.Interject(nil))
 	}
 	return next
 }
@@ -94,6 +94,10 @@ func (c *Compiler) run(t *threads.Thread, start uint32) (next interp.Transfer) {
 func (c *Compiler) serve(t *threads.Thread, next *interp.Transfer) uint32 {
 	saved := core.At[amd64.Saved](t.SP)
 	if saved.Method == 0 {
+		if t.Fault.Signal != 0 {
+			c.serveFault(t)
+			return c.stubs.Continue
+		}
 		if c.serveSite(t, c.newest(&saved.Frame), next) {
 			return c.stubs.Continue
 		}
@@ -139,6 +143,9 @@ func (c *Compiler) serveSite(t *threads.Thread, f frame, next *interp.Transfer) 
 	}
 	result, err := c.slowPath(t, s, regs[amd64.First], regs[amd64.Second])
 	if err != nil {
+		if s.op == ssa.Enter && !s.record.Get().midLoop {
+			c.caller(f).makeNewest(t) // the method has not begun, so its handlers do not apply
+		}
 		*next = interp.Throwing(err)
 		return false
 	}
@@ -197,7 +204,7 @@ func (c *Compiler) slowPath(t *threads.Thread, s *site, first, second core.Slot)
 	case ssa.Runtime:
 		return c.service(t, ssa.Service(s.detail), first, second)
 	default:
-		return 0, t.Poll()
+		return 0, t.PollJava()
 	}
 }
 

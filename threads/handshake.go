@@ -109,6 +109,7 @@ func (t *Thread) reschedule(yield bool) error {
 	t.leave(claimable)
 	t.registry.makeWay(t, yield)
 	t.enter()
+	t.rearmForAsync()
 	return t.checkAbandoned()
 }
 

@@ -3,6 +3,7 @@ package threads
 import (
 	"cmp"
 	"runtime"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -212,6 +213,7 @@ func (r *Registry) launch(t *Thread) {
 // carry runs one thread after another. A goroutine whose stack has grown already is cheaper than a
 // new one, and when the token passes to a thread that has yet to start there is no switch at all.
 func (r *Registry) carry(t *Thread) {
+	debug.SetPanicOnFault(true) // so that a body can report a wild address with its Java stack
 	for t != nil {
 		body := t.body
 		t.body = nil

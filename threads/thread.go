@@ -29,6 +29,8 @@ type Thread struct {
 	// Watcher is nil unless [Registry.Watch] was called.
 	Watcher Watcher
 
+	async async
+
 	registry *Registry
 	stack    stack
 	// movedLocks holds the lock records once they have outgrown their place in the stack.
@@ -158,6 +160,7 @@ func (t *Thread) VisitRoots(visit func(*core.Ref)) {
 	visitLive(&t.Object)
 	visitLive(&t.Pending)
 	visitLive(&t.Awaited)
+	visitLive(&t.async.thrown)
 	for _, place := range t.handles[:t.handlesTop] {
 		visitLive(place)
 	}

@@ -19,7 +19,7 @@ func (vm *VM) printThreads() {
 		return
 	}
 	p.Threads.Start(t, func() {
-		defer vm.runtime.Recover()
+		defer vm.runtime.Recover(t)
 		// It fails only if the VM is closing or standard output is gone.
 		_ = vm.tools.PrintDump(native.Env{Thread: t, Parts: p})
 	})

@@ -4,7 +4,8 @@
 // Invariants:
 //   - A VM is a value. It has its own heap, threads, standard streams and environment, and several may
 //     run in one process.
-//   - It never ends the process or installs a signal handler: System.exit ends only [VM.Run].
+//   - It never ends the process, and handles no signal but the faults of its own compiled code: System.exit
+//     ends only [VM.Run].
 //   - Whatever goes wrong outside Java's reach comes back from Run as one error.
 package vm
 
@@ -242,7 +243,7 @@ func (vm *VM) Run() (status int, err error) {
 	}
 	defer vm.watchForDeadlocks()()
 	vm.parts.Threads.Start(t, func() {
-		defer vm.runtime.Recover()
+		defer vm.runtime.Recover(t)
 		if status, err := vm.main(native.Env{Thread: t, Parts: vm.parts}); err != nil {
 			vm.ending.Fail(err)
 		} else {

@@ -180,7 +180,7 @@ var roles = func() (table [256]role) {
 	set(writesA|readsB, Move, AddConst, AndConst)
 	set(writesA|readsB|readsC|throws, bytecode.Idiv, bytecode.Irem, bytecode.Ldiv, bytecode.Lrem)
 	set(readsB|ends, Switch)
-	set(throws, Unlock)
+	set(throws, Unlock, Loop) // a poll throws what Thread.stop or a fault has left
 	set(writesA|readsB|readsC|throws, ObservedLoad)
 	set(readsA|readsB|readsC|throws, ObservedStore)
 	set(writesA|throws, bytecode.Ldc, LoadRoot, bytecode.Getstatic, GetStatic, NewObject, ObservedGetStatic)

@@ -9,7 +9,7 @@
 // by an eight-byte no-op, the marker, whose last four bytes are the arena offset of its site. When code
 // is invalidated, the first four become a call that leaves for Go.
 //
-// Generated code holds no absolute address, and never faults: Go's signal handler could not unwind it.
+// Generated code holds no absolute address, and faults only on raw memory; see [CatchFaults].
 package amd64
 
 import (

@@ -9,3 +9,6 @@ const Available = false
 
 // Run is never called on this processor.
 func Run(*core.Block, core.Memory, core.Addr, *Server) bool { panic("x86-64 code cannot run here") }
+
+// CatchFaults has nothing to catch on this processor.
+func CatchFaults() error { return nil }

@@ -39,6 +39,13 @@ const (
 	GaugeEpoch  = gauge + int64(unsafe.Offsetof(core.Gauge{}.Epoch))
 )
 
+// In a thread's block, for the signal handler.
+const (
+	fault        = int64(unsafe.Offsetof(core.Block{}.Fault))
+	FaultSignal  = fault + int64(unsafe.Offsetof(core.Fault{}.Signal))
+	FaultAddress = fault + int64(unsafe.Offsetof(core.Fault{}.Address))
+)
+
 // In a lock record.
 const (
 	LockedObject = int64(unsafe.Offsetof(core.LockRecord{}.Object))

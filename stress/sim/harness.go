@@ -20,7 +20,7 @@ func (r Run) Fork(thread core.Handle, body Program) error {
 	child, runtime := Run{Env: native.Env{Thread: t, Parts: r.Parts}, worker: r.worker}, r.worker.vm.Runtime
 	runtime.Adopt(child.Env, thread)
 	r.Threads.Start(t, func() {
-		defer runtime.Recover()
+		defer runtime.Recover(t)
 		runtime.EndThread(t, body(child))
 	})
 	return nil

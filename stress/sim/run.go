@@ -136,7 +136,7 @@ func (w *Worker) spawn(parent *actor, body func(native.Env)) *actor {
 		return nil
 	}
 	return w.admit(parent, t, func() {
-		defer w.vm.Runtime.Recover()
+		defer w.vm.Runtime.Recover(t)
 		body(native.Env{Thread: t, Parts: w.vm.Parts})
 	})
 }

@@ -22,7 +22,7 @@ func (s *Service) Serve(r attach.Request, reply io.Writer) error {
 		return err
 	}
 	s.Parts.Threads.Run(t, func() {
-		defer s.Runtime.Recover()
+		defer s.Runtime.Recover(t)
 		c := &call{Service: s, Env: native.Env{Thread: t, Parts: s.Parts}, out: reply}
 		if err = c.operate(r.Operation, r.Args); errors.Is(err, core.ErrPending) {
 			err = errors.New(s.Runtime.Describe(c.Env, t.NewHandle(t.Pending)))

@@ -24,7 +24,10 @@ func bindClassLoader(c *native.Class) {
 	native.Func7(c, "defineClass2", func(e native.Env, from, name, buffer core.Handle, offset, length int32, domain, source core.Handle) (*core.Class, error) {
 		d := definition(e, from, name, domain)
 		d.Source = textOf(e, source)
-		d.Bytes = bytes.Clone(core.SliceAt[byte](address.Get(e, buffer)+core.Addr(offset), int(length)))
+		file := core.SliceAt[byte](address.Get(e, buffer)+core.Addr(offset), int(length))
+		if err := native.Touching(func() { d.Bytes = bytes.Clone(file) }); err != nil {
+			return nil, err
+		}
 		return e.Loader.Define(e.Thread, d)
 	})
 	native.Func10(c, "defineClass0", defineThroughLookup)

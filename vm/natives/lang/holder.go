@@ -48,6 +48,18 @@ func isVirtual(e native.Env, thread core.Handle) bool {
 	return nameOf(e.ClassOf(thread)) == "java/lang/ThreadBuilders$BoundVirtualThread"
 }
 
+// isListingRootContainer reports whether a thread dump is asking for the threads that belong to no
+// executor. The library keeps no list of the virtual ones among them unless they are continuations.
+func isListingRootContainer(e native.Env) bool {
+	depth := 0
+	for a := range e.Machine.Stack(e.Thread) {
+		if depth++; depth == 4 { // under getThreads, getAllThreads and the bridge from another package
+			return nameOf(a.Method.Class.Get()) == "jdk/internal/vm/ThreadContainers$RootContainer"
+		}
+	}
+	return false
+}
+
 // bindLaterThread binds what came with virtual threads and scoped values.
 func (p *threadPeers) bindLaterThread(c *native.Class) {
 	native.Func0(c, "currentCarrierThread", func(e native.Env) (core.Ref, error) { return e.Object, nil })

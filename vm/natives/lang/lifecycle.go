@@ -35,8 +35,11 @@ func (p *threadPeers) start(e native.Env, this core.Handle) error {
 	}
 	// The closure is at the bottom of every parked thread's Go stack, so it holds as little as it can.
 	e.Threads.Start(t, func() {
-		defer p.Recover()
-		_, err := p.parts.Machine.Invoke(t, run, core.RefSlot(t.Object))
+		defer p.Recover(t)
+		var err error
+		if !p.wasStoppedEarly(t) {
+			_, err = p.parts.Machine.Invoke(t, run, core.RefSlot(t.Object))
+		}
 		p.EndThread(t, err)
 	})
 	return nil
@@ -47,18 +50,6 @@ func (p *threadPeers) connect(e native.Env, object core.Handle) {
 	e.Object = object.Ref()
 	p.key.Set(e, object, p.table.add(e.Thread))
 	e.SetStatus(threads.Runnable)
-}
-
-// Recover is deferred at the bottom of every thread. It turns a full arena into the end of the
-// program; any other panic is a bug in weft, and goes on.
-func (rt *Runtime) Recover() {
-	switch cause := recover().(type) {
-	case nil:
-	case core.ArenaFull:
-		rt.host.Fail(cause)
-	default:
-		panic(cause)
-	}
 }
 
 // BeginMain makes the first thread groups, and the java.lang.Thread of e's thread.

@@ -112,7 +112,7 @@ func (rt *Runtime) Deliver(signal unix.Signal) {
 		return
 	}
 	rt.parts.Threads.Start(t, func() {
-		defer rt.Recover()
+		defer rt.Recover(t)
 		e := rt.threads.env(t)
 		err := rt.threads.attach(e, rt.threads.systemGroup, "Signal Dispatcher")
 		if err == nil {

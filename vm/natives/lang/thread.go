@@ -21,6 +21,7 @@ type threadPeers struct {
 
 	key         *native.Field[threadKey]
 	interrupted *native.Field[bool]
+	stillborn   *native.Field[bool]
 	status      heldField[int32]
 	stackSize   heldField[int64]
 	daemon      heldField[bool]
@@ -38,6 +39,7 @@ func newThreadPeers(rt *Runtime) *threadPeers {
 		stackSize:        heldFieldOf[int64]("stackSize"),
 		daemon:           heldFieldOf[bool]("daemon"),
 		interrupted:      native.FieldOf[bool](threadClass, "interrupted"),
+		stillborn:        native.FieldOf[bool](threadClass, "stillborn"),
 		run:              native.MethodOf(threadClass, "run", "()V"),
 		exit:             native.MethodOf(threadClass, "exit", "()V"),
 		dispatchUncaught: native.MethodOf(threadClass, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V"),
@@ -52,6 +54,11 @@ func (p *threadPeers) env(t *threads.Thread) native.Env { return native.Env{Thre
 // find returns the thread of a java.lang.Thread, or nil if it is not alive.
 func (p *threadPeers) find(e native.Env, object core.Handle) *threads.Thread {
 	return p.table.find(p.key.Get(e, object))
+}
+
+// ThreadOf returns the thread of a java.lang.Thread, or nil if it is not alive.
+func (rt *Runtime) ThreadOf(e native.Env, object core.Handle) *threads.Thread {
+	return rt.threads.find(e, object)
 }
 
 // Interrupted implements [threads.Peer].
@@ -98,20 +105,7 @@ func (p *threadPeers) bindThread(c *native.Class) {
 	p.bindLaterThread(c.InSomeReleases())
 	native.Func0(c, "getThreads", p.liveThreads)
 	native.Func1(c, "dumpThreads", p.stackTraces)
-
-	native.Proc2(c, "stop0", func(e native.Env, this, throwable core.Handle) error {
-		if this.Ref() == e.Object {
-			return e.Throw(throwable)
-		}
-		if p.status.Get(e, this) == int32(threads.Terminated) {
-			return nil
-		}
-		return core.UnsupportedOperationException.Errorf("weft cannot stop one thread from another")
-	})
-	native.Proc1(c, "suspend0", func(native.Env, core.Handle) error {
-		return core.UnsupportedOperationException.Errorf("weft cannot suspend a thread")
-	})
-	c.Nothing("resume0") // no thread is ever suspended
+	p.bindStopping(c.InSomeReleases())
 }
 
 func (p *threadPeers) bindParking(c *native.Class) {
@@ -141,9 +135,10 @@ func (p *threadPeers) liveThreads(e native.Env) (core.Handle, error) {
 		return core.Handle{}, err
 	}
 	var live []core.Handle
+	withVirtual := isListingRootContainer(e)
 	e.Threads.StopTheWorld(e.Thread, "list threads", func(world *threads.World) {
 		for t := range world.All() {
-			if t.Object != core.Null && p.find(e, objectOf(t)) == t && !isVirtual(e, objectOf(t)) {
+			if t.Object != core.Null && p.find(e, objectOf(t)) == t && (withVirtual || !isVirtual(e, objectOf(t))) {
 				live = append(live, e.NewHandle(t.Object))
 			}
 		}

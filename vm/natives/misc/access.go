@@ -88,3 +88,14 @@ func bindFence(c *native.Class, name string, fence jmm.Fence) {
 		return nil
 	})
 }
+
+// bindAccess binds a method that has the frame of an access.
+func bindAccess(c *native.Class, method string, access func(e native.Env, args []core.Slot) core.Slot) {
+	c.Raw(method, func(e native.Env, args []core.Slot) (result core.Slot, err error) {
+		if args[baseSlot].Ref() != core.Null {
+			return access(e, args), nil
+		}
+		err = native.Touching(func() { result = access(e, args) })
+		return result, err
+	})
+}

@@ -25,13 +25,13 @@ func bindRawMemory(c *native.Class, memory *allocator) {
 		return nil
 	})
 	native.Proc5(c, "setMemory0", func(e native.Env, _, base core.Handle, offset, size int64, value int8) error {
-		return touching(func() { fill(view(e, base, offset, size), byte(value)) })
+		return native.Touching(func() { fill(view(e, base, offset, size), byte(value)) })
 	})
 	native.Proc6(c, "copyMemory0", func(e native.Env, _, from core.Handle, fromOffset int64, to core.Handle, toOffset, size int64) error {
-		return touching(func() { copy(view(e, to, toOffset, size), view(e, from, fromOffset, size)) })
+		return native.Touching(func() { copy(view(e, to, toOffset, size), view(e, from, fromOffset, size)) })
 	})
 	native.Proc7(c, "copySwapMemory0", func(e native.Env, _, from core.Handle, fromOffset int64, to core.Handle, toOffset, size, unit int64) error {
-		return touching(func() {
+		return native.Touching(func() {
 			target := view(e, to, toOffset, size)
 			copy(target, view(e, from, fromOffset, size))
 			for element := range slices.Chunk(target, int(unit)) {

@@ -60,7 +60,9 @@ func poll(e native.Env) error {
 func bindChecksum(c *native.Class, suffix string, update func(uint32, []byte) uint32) {
 	over := func(e native.Env, sum int32, data buffer) (_ int32, err error) {
 		for done := 0; done < data.length && err == nil; done += portion {
-			sum, err = int32(update(uint32(sum), data.portionFrom(e, done))), poll(e)
+			if err = native.Touching(func() { sum = int32(update(uint32(sum), data.portionFrom(e, done))) }); err == nil {
+				err = poll(e)
+			}
 		}
 		return sum, err
 	}
@@ -80,7 +82,12 @@ func bindChecksum(c *native.Class, suffix string, update func(uint32, []byte) ui
 func pump(e native.Env, in, out buffer, step func(out, in []byte, last bool) (zlib.Progress, error)) (total zlib.Progress, err error) {
 	for {
 		lastIn, lastOut := in.length-total.Consumed <= portion, out.length-total.Produced <= portion
-		done, err := step(out.portionFrom(e, total.Produced), in.portionFrom(e, total.Consumed), lastIn)
+		var done zlib.Progress
+		if fault := native.Touching(func() {
+			done, err = step(out.portionFrom(e, total.Produced), in.portionFrom(e, total.Consumed), lastIn)
+		}); fault != nil {
+			return total, fault
+		}
 		total.Consumed += done.Consumed
 		total.Produced += done.Produced
 		if err != nil || (lastIn || done.Consumed < portion) && (lastOut || done.Produced < portion) {
@@ -120,7 +127,11 @@ func bindStream[S stream](c *native.Class, get func(handle int64) (S, error), re
 	})
 	setDictionary := func(e native.Env, handle int64, dictionary buffer) error {
 		z, err := get(handle)
-		if err == nil && !z.SetDictionary(dictionary.bytes(e)) {
+		fits := true
+		if err == nil {
+			err = native.Touching(func() { fits = z.SetDictionary(dictionary.bytes(e)) })
+		}
+		if !fits {
 			return core.IllegalArgumentException.New()
 		}
 		return err
