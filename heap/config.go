@@ -67,7 +67,7 @@ func (c Config) WithDefaults() (Config, error) {
 	if c.MaxSize != 0 && c.InitialSize != 0 {
 		return c.withDefaults(0)
 	}
-	memory, err := availableMemory()
+	memory, err := AvailableMemory()
 	if err != nil {
 		return c, err
 	}

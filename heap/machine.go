@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// availableMemory is the machine's memory or, if that is less, the limit of the process's cgroup.
-func availableMemory() (int, error) {
+// AvailableMemory is the machine's memory or, if that is less, the limit of the process's cgroup.
+func AvailableMemory() (int, error) {
 	var info unix.Sysinfo_t
 	if err := unix.Sysinfo(&info); err != nil {
 		return 0, fmt.Errorf("cannot find the size of physical memory: %w", err)

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/weft-jvm/weft/core"
 	"github.com/weft-jvm/weft/loader"
@@ -38,19 +37,13 @@ var unbound = []struct{ reason, patterns string }{
 		`jdk/internal/vm/Continuation.* java/lang/VirtualThread.* java/lang/Thread.setCurrentThread
 		java/lang/StackStreamFactory$AbstractStackWalker.setContinuation`},
 	{"it recovers the scoped values that HotSpot drops at a stack overflow, and weft drops none", "java/lang/Thread.findScopedValueBindings"},
-	{"only -XshowSettings:system asks", "jdk/internal/platform/CgroupMetrics.isContainerized0"},
-	{"it serves HotSpotDiagnosticMXBean.dumpThreads on JDK 25", "jdk/internal/vm/ThreadSnapshot.create"},
 }
 
 func TestEveryNativeOfJavaBaseIsBoundOrExplained(t *testing.T) {
-	vm := embed(t, nil, "-Xint", "-version")
-	vm.expect(t, 0, "weft")
-	thread, err := vm.parts.Threads.NewThread(0, true)
-	require.NoError(t, err)
 	var natives, explained int
 	var unexplained []string
-	vm.parts.Threads.Run(thread, func() {
-		for m := range nativesOf(t, native.Env{Thread: thread, Parts: vm.parts}, "java.base") {
+	booted(t, func(vm embedded, e native.Env) {
+		for m := range nativesOf(t, e, "java.base") {
 			name := m.Class.Get().Name.Get().String() + "." + m.Name.Get().String()
 			natives++
 			switch {
@@ -62,7 +55,7 @@ func TestEveryNativeOfJavaBaseIsBoundOrExplained(t *testing.T) {
 			}
 		}
 	})
-	t.Logf("JDK %d: %d native methods, of which %d are unbound", vm.parts.JDK.Release, natives, explained)
+	t.Logf("%d native methods, of which %d are unbound", natives, explained)
 	assert.Greater(t, natives, 500)
 	assert.Empty(t, strings.Join(slices.Sorted(slices.Values(unexplained)), "\n"), "neither bound nor explained")
 }

@@ -69,13 +69,17 @@ func TestFullArenaEndsTheProgram(t *testing.T) {
 	assert.EqualError(t, err, "class metadata exceeds 1 GB")
 }
 
-func TestEveryBindingMatchesADeclaration(t *testing.T) {
-	vm := embed(t, nil, "-version")
+// booted runs body on a thread of a VM whose library is up.
+func booted(t *testing.T, body func(embedded, native.Env)) {
+	vm := embed(t, nil, "-Xint", "-version")
 	vm.expect(t, 0, "weft")
 	thread, err := vm.parts.Threads.NewThread(0, true)
 	require.NoError(t, err)
-	vm.parts.Threads.Run(thread, func() {
-		e := native.Env{Thread: thread, Parts: vm.parts}
+	vm.parts.Threads.Run(thread, func() { body(vm, native.Env{Thread: thread, Parts: vm.parts}) })
+}
+
+func TestEveryBindingMatchesADeclaration(t *testing.T) {
+	booted(t, func(vm embedded, e native.Env) {
 		for name, binding := range vm.natives.Bindings() {
 			if binding.Optional {
 				continue

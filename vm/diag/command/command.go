@@ -53,7 +53,7 @@ type parameter struct {
 	help      string
 }
 
-func (p parameter) isOption() bool { return p.kind != text }
+func (p parameter) isOption() bool { return p.kind != text || p.name[0] == '-' }
 
 // kind is the type of a parameter, by HotSpot's name.
 type kind string

@@ -224,19 +224,21 @@ func newCommandInfo(e native.Env, about *command) (core.Handle, error) {
 	if err != nil {
 		return core.Handle{}, err
 	}
-	texts, permissionTypes := []string{about.name, about.help, about.impact}, ""
-	if e.JDK.Release < jdk.Release25 {
-		// Under a security manager, which 25 no longer has, every command takes the stronger of the two permissions.
-		texts, permissionTypes = append(texts, "java.lang.management.ManagementPermission", "control"), threeStrings
-	}
-	args, err := stringArgs(e, texts...)
+	args, err := stringArgs(e, about.name, about.help, about.impact)
 	if err != nil {
 		return core.Handle{}, err
 	}
-	if permissionTypes != "" {
-		args = append(args, native.Arg(core.Handle{})) // the permission has no action
+	types := threeStrings
+	if e.JDK.Release < jdk.Release25 {
+		// Under a security manager, which 25 no longer has, every command takes the stronger of the two permissions.
+		permission, err := stringArgs(e, "java.lang.management.ManagementPermission", "control")
+		if err != nil {
+			return core.Handle{}, err
+		}
+		noAction := native.Arg(core.Handle{})
+		args, types = append(args, permission[0], permission[1], noAction), types+threeStrings
 	}
 	enabled := native.Arg(true)
-	return native.MethodOf(internal+"DiagnosticCommandInfo", "<init>", "("+threeStrings+permissionTypes+"ZLjava/util/List;)V").
+	return native.MethodOf(internal+"DiagnosticCommandInfo", "<init>", "("+types+"ZLjava/util/List;)V").
 		New(e, append(args, enabled, native.Arg(list))...)
 }

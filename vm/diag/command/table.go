@@ -57,6 +57,13 @@ func commands() []command {
 				}
 				return c.loadAgent(jar)
 			}},
+		{name: "Thread.dump_to_file", help: "Write every thread's stack to a file, as text or JSON. It needs JDK 21 or later.", impact: withThreads,
+			parameters: []parameter{
+				{name: "filepath", kind: text, mandatory: true, help: "The file, in which %p stands for the process id"},
+				{name: "-overwrite", kind: boolean, help: "Replace the file if it exists"},
+				{name: "-format", kind: text, help: "plain or json"},
+			},
+			runsJava: true, run: (*call).dumpThreadsToFile},
 		{name: "Thread.print", help: "Print every thread's stack and locks, and any deadlock or hang.", impact: withThreads,
 			parameters: []parameter{
 				{name: "-l", kind: boolean, help: "Print the java.util.concurrent locks that each thread owns"},

@@ -94,6 +94,9 @@ func (p *printer) thread(t *snapshot.Thread, locks bool) {
 	p.printf("%s #%d %sprio=%d os_prio=0 cpu=%.2fms elapsed=%.2fs tid=0x%016x nid=0x%x %s  [0x%016x]\n   java.lang.Thread.State: %v%s\n",
 		snapshot.Quoted(t.Name), t.ID, daemon, t.Priority, t.CPU.Seconds()*1e3, t.Elapsed.Seconds(),
 		uint64(core.AddrOf(t.VM.Block)), uint64(t.VM.ID), condition, uint64(t.StackTop), t.Status, detail)
+	if t.IsVirtual {
+		p.WriteString("   Virtual thread\n")
+	}
 	p.stack(t, "\t")
 	p.WriteByte('\n')
 	if !locks {

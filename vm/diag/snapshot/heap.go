@@ -1,6 +1,8 @@
 package snapshot
 
 import (
+	"fmt"
+
 	"github.com/weft-jvm/weft/core"
 	"github.com/weft-jvm/weft/heap"
 	"github.com/weft-jvm/weft/loader"
@@ -80,12 +82,16 @@ func (h Heap) Elements(array core.Ref) []core.Ref {
 	return core.SliceAt[core.Ref](first, int(h.parts.Arena.Length(array)))
 }
 
-// ThreadName returns the name of a java.lang.Thread, alive or not.
-func (h Heap) ThreadName(thread core.Ref) string {
-	if name := h.Ref(thread, threadClass, "name"); name != core.Null {
-		return h.parts.Loader.GoString(name)
+// ThreadName returns the name of a java.lang.Thread, alive or not. Virtual threads mostly have none, and
+// are then told apart by their ids.
+func (h Heap) ThreadName(thread core.Ref) (name string) {
+	if given := h.Ref(thread, threadClass, "name"); given != core.Null {
+		name = h.parts.Loader.GoString(given)
 	}
-	return ""
+	if name == "" && h.Is(thread, virtualClass) {
+		return fmt.Sprintf("VirtualThread[#%d]", h.Int(thread, threadClass, "tid"))
+	}
+	return name
 }
 
 // Describe names an object.

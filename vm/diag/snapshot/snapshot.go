@@ -20,7 +20,8 @@ import (
 const (
 	threadClass = "java/lang/Thread"
 	// holderClass has some of Thread's fields from JDK 19 on.
-	holderClass = "java/lang/Thread$FieldHolder"
+	holderClass  = "java/lang/Thread$FieldHolder"
+	virtualClass = "java/lang/BaseVirtualThread"
 )
 
 // Snapshot is the Java threads of one VM at one moment.
@@ -40,10 +41,11 @@ type Thread struct {
 	VM     *threads.Thread
 	Object core.Ref
 	// ID is what Thread.getId returns.
-	ID       int64
-	Name     string
-	Priority int
-	StackTop core.Addr
+	ID        int64
+	Name      string
+	Priority  int
+	IsVirtual bool
+	StackTop  core.Addr
 
 	Status     threads.Status
 	Suspension threads.Suspension
@@ -118,7 +120,7 @@ func (s *Snapshot) describe(vm *threads.Thread, usage threads.Usage) Thread {
 	h := s.Heap
 	t := Thread{
 		VM: vm, Object: vm.Object, StackTop: vm.SP, Status: vm.Status(), Suspension: vm.Suspension(), Usage: usage,
-		ID: h.Int(vm.Object, threadClass, "tid"), Name: h.ThreadName(vm.Object),
+		ID: h.Int(vm.Object, threadClass, "tid"), Name: h.ThreadName(vm.Object), IsVirtual: h.Is(vm.Object, virtualClass),
 	}
 	if id := vm.AwaitedClass(); id != 0 {
 		t.AwaitedClass = s.parts.Arena.Class(id)

@@ -68,10 +68,10 @@ func gather(e native.Env, r request) (infos []*info) {
 		if r.synchronizers {
 			s.ReadSynchronizers()
 		}
-		wanted := s.Threads
+		wanted := platformThreads(s)
 		if r.ids != nil {
 			byID := make(map[int64]*snapshot.Thread, len(s.Threads))
-			for _, t := range s.Threads {
+			for _, t := range wanted {
 				byID[t.ID] = t
 			}
 			wanted = nil

@@ -35,6 +35,8 @@ func Register(r *native.Registry, runtime *lang.Runtime) {
 	b := &beans{runtime: runtime, started: time.Now()}
 	r.Class(vmManagement, b.bindVM)
 	r.Class("sun/management/ThreadImpl", b.bindThreads)
+	r.Class(snapshotClass, b.bindSnapshots)
+	r.Class("sun/rmi/transport/GC", b.bindInspectionAge)
 	registerSystem(r)
 }
 
@@ -91,7 +93,7 @@ func (b *beans) bindVM(c *native.Class) {
 func bindCount(c *native.Class, name string, counts func(*snapshot.Thread) bool) {
 	getter(c, name, func(e native.Env) (n int32) {
 		snapshot.Stop(e, "count threads", func(s *snapshot.Snapshot) {
-			for _, t := range s.Threads {
+			for _, t := range platformThreads(s) {
 				if counts(t) {
 					n++
 				}

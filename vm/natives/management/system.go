@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/weft-jvm/weft/core"
+	"github.com/weft-jvm/weft/heap"
 	"github.com/weft-jvm/weft/vm/native"
 )
 
@@ -27,6 +28,10 @@ func registerSystem(r *native.Registry) {
 	r.Class("com/sun/management/internal/OperatingSystemImpl", bindSystem)
 	r.Class("jdk/internal/platform/CgroupMetrics", func(c *native.Class) {
 		c.Constant("isUseContainerSupport", core.BoolSlot(true))
+		native.Func0(c.InSomeReleases(), "isContainerized0", func(native.Env) (bool, error) {
+			available, err := heap.AvailableMemory()
+			return err == nil && int64(available) < totalMemory() || mountsCgroupsReadOnly(os.DirFS("/")), nil
+		})
 		native.Func0(c.InSomeReleases(), "getTotalMemorySize0", func(native.Env) (int64, error) { return totalMemory(), nil })
 		native.Func0(c.InSomeReleases(), "getTotalSwapSize0", func(native.Env) (int64, error) { return totalSwap(), nil })
 	})

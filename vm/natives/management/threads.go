@@ -16,12 +16,14 @@ type threadIndex map[int64]*threads.Thread
 
 func (b *beans) bindThreads(c *native.Class) {
 	native.Func0(c, "getThreads", func(e native.Env) (core.Handle, error) {
-		return selectThreads(e, "list threads", func(s *snapshot.Snapshot) []*snapshot.Thread { return s.Threads })
+		return selectThreads(e, "list threads", func(s *snapshot.Snapshot) []*snapshot.Thread { return platformThreads(s) })
 	})
 	for name, synchronizers := range map[string]bool{"findMonitorDeadlockedThreads0": false, "findDeadlockedThreads0": true} {
 		native.Func0(c, name, func(e native.Env) (core.Handle, error) {
 			return selectThreads(e, "find deadlocks", func(s *snapshot.Snapshot) []*snapshot.Thread {
-				return slices.Concat(hang.Deadlocks(s, synchronizers)...)
+				return slices.Concat(slices.DeleteFunc(hang.Deadlocks(s, synchronizers), func(d hang.Deadlock) bool {
+					return slices.ContainsFunc(d, isVirtual)
+				})...)
 			})
 		})
 	}
@@ -61,6 +63,13 @@ func (b *beans) bindThreads(c *native.Class) {
 		return nil
 	})
 }
+
+// platformThreads are the only ones that ThreadMXBean is specified to know.
+func platformThreads(s *snapshot.Snapshot) []*snapshot.Thread {
+	return slices.DeleteFunc(slices.Clone(s.Threads), isVirtual)
+}
+
+func isVirtual(t *snapshot.Thread) bool { return t.IsVirtual }
 
 func longsOf(e native.Env, array core.Handle) []int64 {
 	return slices.Clone(heap.Elements[int64](e.Heap, array.Ref()))

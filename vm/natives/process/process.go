@@ -25,4 +25,5 @@ func Register(r *native.Registry, host *posix.Host) {
 		native.Func2(c, "waitForProcessExit0", s.awaitExit)
 	})
 	r.Class("java/lang/ProcessHandleImpl$Info", bindInfo)
+	r.Class(unixSystem, bindAccount)
 }

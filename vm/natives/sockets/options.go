@@ -163,6 +163,20 @@ func (s *network) bindLinuxOptions(c *native.Class) {
 		return quickAck.set(s.Get(number), core.BoolSlot(on).Int())
 	})
 
+	// A socket of IPv6 carries IPv4 too, so it takes both options.
+	discovery4, discovery6 := option{unix.IPPROTO_IP, unix.IP_MTU_DISCOVER}, option{unix.IPPROTO_IPV6, unix.IPV6_MTU_DISCOVER}
+	native.Func2(c.InSomeReleases(), "getIpDontFragment0", func(_ native.Env, number int32, _ bool) (bool, error) {
+		mode, err := discovery4.get(s.Get(number))
+		return mode == unix.IP_PMTUDISC_DO, err
+	})
+	native.Proc3(c.InSomeReleases(), "setIpDontFragment0", func(_ native.Env, number int32, on, isIPv6 bool) error {
+		mode := map[bool]int32{true: unix.IP_PMTUDISC_DO, false: unix.IP_PMTUDISC_DONT}[on]
+		if err := discovery4.set(s.Get(number), mode); err != nil || !isIPv6 {
+			return err
+		}
+		return discovery6.set(s.Get(number), mode)
+	})
+
 	napi := option{unix.SOL_SOCKET, unix.SO_INCOMING_NAPI_ID}
 	native.Func0(c, "incomingNapiIdSupported0", hasOption(napi.level, napi.name))
 	native.Func1(c, "getIncomingNapiId0", func(_ native.Env, number int32) (int32, error) { return napi.get(s.Get(number)) })
