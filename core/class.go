@@ -99,8 +99,9 @@ type Class struct {
 	Shape Shape
 	// Element is the kind of an array's elements, or of the primitive type itself.
 	Element Kind
-	Access  Access
-	Traits  ClassTraits
+	// Modifiers differs from Access for a nested class. It is set with the mirror.
+	Access, Modifiers Access
+	Traits            ClassTraits
 
 	// InstanceSize is the aligned size of an instance that is not an array. RefOffsets lists its
 	// reference fields in rising order, inherited ones too, but never Reference.referent or

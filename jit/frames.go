@@ -95,7 +95,7 @@ func (c *Compiler) Unwind(t *threads.Thread) interp.Transfer {
 			return interp.Transfer{Action: interp.Return}
 		case s.scope.Get() != nil && s.scope.Get().involved:
 			if s.op == ssa.Call {
-				c.noteFailure(s)
+				c.noteFailure(s, code.FailedSpeculation)
 			}
 			return c.deoptimize(t, f, 0, onward)
 		}
@@ -103,9 +103,9 @@ func (c *Compiler) Unwind(t *threads.Thread) interp.Transfer {
 }
 
 // noteFailure tells the next version not to repeat what went wrong at a site.
-func (c *Compiler) noteFailure(s *site) {
+func (c *Compiler) noteFailure(s *site, kind code.Failures) {
 	innermost := s.scope.Get()
-	code.BodyOf(c.Method(innermost.method)).Failed.All()[innermost.at] = true
+	code.BodyOf(c.Method(innermost.method)).Failed.All()[innermost.at] |= kind
 	c.countTrap(s.record.Get())
 }
 

@@ -106,7 +106,7 @@ func (c *Compiler) build(u *unit, reading core.Reading) (v *version, err error) 
 	var inlining strings.Builder
 	request := front.Request{
 		Method: u.method, Loop: u.loop, Locks: u.locks, Supports: amd64.Supports, Options: c.options,
-		Prune: u.trusting && !c.config.Eager, Portable: c.config.Portable, Reading: reading,
+		Prune: u.trusting && !c.config.Eager, MathTable: c.shelf.mathTable.Start, Portable: c.config.Portable, Reading: reading,
 	}
 	if c.config.LogInlining {
 		request.Inlining = func(depth int, callee *core.Method, obstacle string) {

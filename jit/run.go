@@ -169,10 +169,14 @@ func (c *Compiler) serveSite(t *threads.Thread, f frame, next *interp.Transfer) 
 
 func (c *Compiler) trap(t *threads.Thread, f frame) interp.Transfer {
 	cause := ssa.Cause(f.site.detail)
-	if cause == ssa.Speculation {
-		c.noteFailure(f.site)
-	} else if cause != ssa.Fault {
+	switch cause {
+	case ssa.Speculation:
+		c.noteFailure(f.site, code.FailedSpeculation)
+	case ssa.Gamble:
+		c.noteFailure(f.site, code.FailedGamble)
+	case ssa.Unforeseen, ssa.Rethrow:
 		c.countTrap(f.site.record.Get())
+	case ssa.Fault:
 	}
 	if cause == ssa.Rethrow {
 		return c.deoptimize(t, f, 0, interp.Throwing(core.ErrPending))
@@ -217,9 +221,9 @@ func (c *Compiler) service(t *threads.Thread, service ssa.Service, first, second
 	case ssa.RegisterFinalizer:
 		return 0, c.machine.RegisterFinalizer(t, first.Ref())
 	default:
-		lengths := make([]int32, second)
-		for i := range lengths {
-			lengths[i] = t.Args[i].Int()
+		lengths := make([]int32, 0, 4)
+		for _, length := range t.Args[:second] {
+			lengths = append(lengths, length.Int())
 		}
 		array, err := c.machine.NewMultiArray(t, c.Class(core.ClassID(first)), lengths)
 		return core.RefSlot(array), err

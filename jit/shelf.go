@@ -8,6 +8,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/weft-jvm/weft/core"
+	"github.com/weft-jvm/weft/core/elementary"
 	"github.com/weft-jvm/weft/interp/code"
 	"github.com/weft-jvm/weft/jit/amd64"
 	"github.com/weft-jvm/weft/jit/front"
@@ -24,6 +25,8 @@ type shelf struct {
 	versions core.Array[core.Offset] // of shelved records
 	free     core.Array[extent]
 	used     int
+	// mathTable is here because shelved code knows its place.
+	mathTable core.Array[float64]
 }
 
 // shelved describes a version of an earlier process.
@@ -63,6 +66,7 @@ func (c *Compiler) buildOf() uint64 {
 func (c *Compiler) openShelf() {
 	c.shelf = core.Anchored[shelf](c.machine.Arena, core.CompilerAnchor)
 	if c.shelf.build == 0 {
+		c.shelf.mathTable.Fill(c.machine.Arena, elementary.Table[:])
 		return
 	}
 	if c.shelf.build == c.buildOf() {

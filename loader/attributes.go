@@ -260,10 +260,10 @@ func NestingOf(c *core.Class) (InnerClass, bool) {
 	return InnerClass{}, false
 }
 
-// Modifiers gives the flags that the source declared, which for a nested class are not the class file's.
-func Modifiers(c *core.Class) core.Access {
+// modifiersOf gives the flags that the source declared, which for a nested class are not the class file's.
+func modifiersOf(c *core.Class) core.Access {
 	if c.IsArray() {
-		return Modifiers(ElementOf(c))&(core.AccPublic|core.AccPrivate|core.AccProtected) | core.AccAbstract | core.AccFinal
+		return modifiersOf(ElementOf(c))&(core.AccPublic|core.AccPrivate|core.AccProtected) | core.AccAbstract | core.AccFinal
 	}
 	if entry, nested := NestingOf(c); nested {
 		return entry.Access &^ core.AccSuper

@@ -339,6 +339,7 @@ func (b *builder) fillCode(m *core.Method, r Reader) {
 func (l *Loader) makeMirror(t *threads.Thread, c *core.Class) error {
 	if c.MirrorSize == 0 {
 		layOutStatics(c, l.Known.Class.InstanceSize)
+		c.Modifiers = modifiersOf(c)
 	}
 	mirror, err := l.heap.NewSized(t, l.Known.Class, int(c.MirrorSize))
 	if err != nil {
@@ -352,7 +353,7 @@ func (l *Loader) makeMirror(t *threads.Thread, c *core.Class) error {
 		l.setRefField(mirror, l.Offsets.ProtectionDomain, l.refField(l.mirror(component).Ref(), l.Offsets.ProtectionDomain))
 	}
 	if l.Offsets.modifiers != 0 {
-		l.heap.Store(mirror, int64(l.Offsets.modifiers), core.Char, core.Slot(Modifiers(c)))
+		l.heap.Store(mirror, int64(l.Offsets.modifiers), core.Char, core.Slot(c.Modifiers))
 		l.heap.Store(mirror, int64(l.Offsets.primitive), core.Boolean, core.BoolSlot(c.Shape == core.ShapePrimitive))
 	}
 	if c.Mirror == 0 {

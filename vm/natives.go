@@ -4,6 +4,7 @@ import (
 	"github.com/weft-jvm/weft/vm/natives/agents"
 	"github.com/weft-jvm/weft/vm/natives/classes"
 	"github.com/weft-jvm/weft/vm/natives/files"
+	"github.com/weft-jvm/weft/vm/natives/intrinsics"
 	"github.com/weft-jvm/weft/vm/natives/invoke"
 	"github.com/weft-jvm/weft/vm/natives/lang"
 	"github.com/weft-jvm/weft/vm/natives/management"
@@ -22,6 +23,7 @@ func (vm *VM) registerNatives(signals lang.Signals) {
 	misc.Register(r, vm.options, vm.startup.isBase)
 	invoke.Register(r, classes.Register(r))
 	management.Register(r, vm.runtime)
+	intrinsics.Register(r)
 	strictmath.Register(r)
 	zip.Register(r)
 	vm.tools.Register(r)

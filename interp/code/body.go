@@ -31,10 +31,19 @@ type Body struct {
 	// Catches lists the handlers; those of one instruction stand in the order in which they are tried.
 	Catches core.Array[Catch]
 	// Failed marks the instructions at which an assumption of compiled code has proved false.
-	Failed core.Array[bool]
+	Failed core.Array[Failures]
 
 	flow core.Ptr[Flow]
 }
+
+// Failures is a set of the kinds of guess that have been wrong.
+type Failures uint8
+
+// The kinds, which package ssa explains.
+const (
+	FailedSpeculation Failures = 1 << iota
+	FailedGamble
+)
 
 // Catch sends exceptions of a type from the instructions in [From, To) to a Caught.
 type Catch struct {

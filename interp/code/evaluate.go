@@ -55,9 +55,9 @@ func Evaluate(op Op, x, y core.Slot) core.Slot {
 	case bc.Lrem:
 		return core.LongSlot(x.Long() % y.Long())
 	case bc.Frem:
-		return core.FloatSlot(float32(math.Mod(float64(x.Float()), float64(y.Float()))))
+		return core.FloatSlot(float32(remainder(float64(x.Float()), float64(y.Float()))))
 	case bc.Drem:
-		return core.DoubleSlot(math.Mod(x.Double(), y.Double()))
+		return core.DoubleSlot(remainder(x.Double(), y.Double()))
 	case bc.Ineg:
 		return core.IntSlot(-x.Int())
 	case bc.Lneg:
@@ -155,4 +155,18 @@ func compare(x, y float64, nanIsGreater bool) core.Slot {
 	default:
 		return core.IntSlot(-1)
 	}
+}
+
+// remainder is [math.Mod], which takes a step for each bit of the quotient, with a short cut for small quotients.
+func remainder(x, y float64) float64 {
+	dividend, divisor := math.Abs(x), math.Abs(y)
+	quotient := math.Trunc(dividend / divisor)
+	if !(quotient < 0x1p52 && divisor <= math.MaxFloat64) {
+		return math.Mod(x, y)
+	}
+	r := math.FMA(-quotient, divisor, dividend)
+	if r < 0 { // the division has rounded up to an integer
+		r = math.FMA(1-quotient, divisor, dividend)
+	}
+	return math.Copysign(r, x)
 }

@@ -48,8 +48,8 @@ var Target = &regalloc.Target{
 }
 
 // Features lists the instructions that the generator chooses by processor.
-func Features() [5]bool {
-	return [...]bool{cpu.X86.HasPOPCNT, cpu.X86.HasBMI1, cpu.X86.HasBMI2, cpu.X86.HasSSE41, cpu.X86.HasAVX2}
+func Features() [6]bool {
+	return [...]bool{cpu.X86.HasPOPCNT, cpu.X86.HasBMI1, cpu.X86.HasBMI2, cpu.X86.HasSSE41, cpu.X86.HasAVX2, cpu.X86.HasFMA}
 }
 
 // Supports reports whether this processor has the instruction for an operation.
@@ -61,6 +61,8 @@ func Supports(op ssa.Op) bool {
 		return cpu.X86.HasBMI1 && cpu.X86.HasBMI2 // every processor with these has lzcnt too
 	case ssa.Round:
 		return cpu.X86.HasSSE41
+	case ssa.MulAdd:
+		return cpu.X86.HasFMA
 	case ssa.Vector:
 		return cpu.X86.HasAVX2
 	default:

@@ -32,6 +32,8 @@ func (g *generator) compute(s *regalloc.Step) {
 	switch op := v.Op; {
 	case op == ssa.Select:
 		g.choose(s)
+	case op == ssa.MulAdd:
+		g.mulAdd(s)
 	case op == ssa.Convert:
 		g.convert(s)
 	case op == ssa.Compare:
@@ -175,6 +177,27 @@ func (g *generator) computeFloating(s *regalloc.Step) {
 		const quietly = 8
 		g.vector(opRoundsd, out, direct(out))
 		g.raw(byte(v.Aux) | quietly)
+	}
+}
+
+// mulAdd picks the form that overwrites the operand which is in the result's register.
+func (g *generator) mulAdd(s *regalloc.Step) {
+	const timesFirst, plusFirst = with66 | 0x0f38a9, with66 | 0x0f38b9
+	out, x, y, z := s.Out.Reg(), s.In[0].Reg(), s.In[1].Reg(), s.In[2].Reg()
+	emit := func(op opcode, second, third reg) {
+		g.vex(op, false, out, second, direct(third))
+		if s.Value.Kind == core.Double {
+			g.bytes[len(g.bytes)-3] |= 0x80 // VEX.W
+		}
+	}
+	switch out {
+	case x:
+		emit(timesFirst, y, z)
+	case y:
+		emit(timesFirst, x, z)
+	default:
+		g.move(s.Value, s.Out, s.In[2])
+		emit(plusFirst, x, y)
 	}
 }
 

@@ -187,35 +187,3 @@ func (w *stubWriter) mismatch() {
 	w.cmov(greater, b64, rax, direct(count))
 	w.ret()
 }
-
-// findByte searches for a given byte, or else for any negative one.
-func (w *stubWriter) findByte(given bool) {
-	const array, index, end, wanted = rdx, rbx, rbp, rsi
-	w.lea(b64, array, objectField(array, core.DataOffset))
-	if given {
-		w.encode(opImulImm, b32, wanted, direct(wanted))
-		w.u32(0x01010101)
-		w.vector(opToVector, xmm1, direct(wanted))
-		w.vector(opPshufd, xmm1, direct(xmm1))
-		w.raw(0)
-	}
-	absent := w.newLabel()
-	next := w.here()
-	w.alu(aluCmp, b64, index, direct(end))
-	w.jump(aboveOrEqual, absent)
-	w.vector(opLoadVector, xmm0, indexed(array, index, 0, 0))
-	if given {
-		w.vector(opPcmpeqb, xmm0, direct(xmm1))
-	}
-	w.vector(opPmovmskb, rcx, direct(xmm0))
-	w.aluImm(aluAdd, b64, direct(index), 16)
-	w.encode(opBsf, b32, rcx, direct(rcx))
-	w.jump(equal, next)
-	w.lea(b64, rax, indexed(index, rcx, 0, -16))
-	w.alu(aluCmp, b64, rax, direct(end))
-	w.jump(aboveOrEqual, absent)
-	w.ret()
-	w.bind(absent)
-	w.loadImm(rax, 1<<32-1)
-	w.ret()
-}

@@ -56,10 +56,20 @@ func WriteStubs(cache []byte, locks monitor.Config) (*Stubs, int) {
 	w.copyArray(subtype)
 	w.begin(&s.routines[ssa.Mismatch])
 	w.mismatch()
-	w.begin(&s.routines[ssa.FindByte])
-	w.findByte(true)
-	w.begin(&s.routines[ssa.FindNegative])
-	w.findByte(false)
+	for routine, write := range [ssa.SubroutineCount]func(){
+		ssa.FindByte:         func() { w.findUnit(byteUnit, true) },
+		ssa.FindChar:         func() { w.findUnit(charUnit, true) },
+		ssa.FindNegative:     func() { w.findUnit(byteUnit, false) },
+		ssa.FindBytes:        func() { w.findString(byteUnit, byteUnit) },
+		ssa.FindChars:        func() { w.findString(charUnit, charUnit) },
+		ssa.FindBytesInChars: func() { w.findString(charUnit, byteUnit) },
+		ssa.CopyChars:        w.copyChars, ssa.Widen: w.widen, ssa.Narrow: w.narrow,
+	} {
+		if write != nil {
+			w.begin(&s.routines[routine])
+			write()
+		}
+	}
 	for p := race.Read; p <= race.Unlock; p++ {
 		w.begin(&s.probes[p])
 		w.probeStub(p)

@@ -33,6 +33,8 @@ type Request struct {
 	// Supports reports whether the back end has an instruction for an operation that not all have.
 	Supports func(ssa.Op) bool
 	Options  ssa.Options
+	// MathTable is where the arena has elementary.Table.
+	MathTable core.Offset
 	// Portable asks for the premises.
 	Portable bool
 	// Reading lasts as long as the compilation.

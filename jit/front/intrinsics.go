@@ -1,6 +1,8 @@
 package front
 
 import (
+	"strings"
+
 	"github.com/weft-jvm/weft/core"
 	bc "github.com/weft-jvm/weft/core/bytecode"
 	"github.com/weft-jvm/weft/heap"
@@ -26,7 +28,9 @@ type methodName struct{ class, name string }
 // intrinsic finds the expansion of one of the JDK's methods.
 func (b *builder) intrinsic(m *core.Method) expansion {
 	class, name := m.Class.Get().Name.Get().String(), m.Name.Get().String()
-	if !m.Access.Has(core.AccNative) && !m.Is(core.Intrinsic|core.ForceInline) {
+	// Overloads share a name, and those behind String are told apart by the annotation alone.
+	isMarked := m.Is(core.Intrinsic) || m.Is(core.ForceInline) && !strings.HasPrefix(class, "java/lang/String")
+	if !m.Access.Has(core.AccNative) && !isMarked || !m.Class.Get().Loader().IsBoot() {
 		return nil
 	}
 	if class == "jdk/internal/misc/Unsafe" {
@@ -51,13 +55,14 @@ func init() {
 	intrinsics = map[methodName]expansion{
 		{"java/lang/Object", "getClass"}:                       site.getClass,
 		{"java/lang/Object", "hashCode"}:                       site.identityHash,
-		{"java/lang/Object", "clone"}:                          site.cloneArray,
+		{"java/lang/Object", "clone"}:                          site.clone,
 		{"java/lang/System", "identityHashCode"}:               site.identityHash,
 		{"java/lang/System", "arraycopy"}:                      site.copyArray,
 		{"java/lang/Thread", "currentThread"}:                  site.currentThread,
 		{"java/lang/Thread", "currentCarrierThread"}:           site.currentThread,
 		{"java/lang/Thread", "ensureMaterializedForStackWalk"}: func(site) (*ssa.Value, bool) { return nil, true },
 		{"java/lang/reflect/Array", "newArray"}:                site.newReflectiveArray,
+		{"java/lang/reflect/Array", "getLength"}:               site.arrayLength,
 
 		{"java/lang/ref/Reference", "reachabilityFence"}: operation(ssa.KeepAlive),
 		{"java/lang/ref/Reference", "refersTo0"}:         site.refersTo,
@@ -67,6 +72,14 @@ func init() {
 		{"java/lang/Class", "isInterface"}:      classTest(layout.ClassAccess, core.Char, ssa.Overlaps, int32(core.AccInterface)),
 		{"java/lang/Class", "isPrimitive"}:      classTest(layout.ClassShape, core.Boolean, ssa.Eq, int32(core.ShapePrimitive)),
 		{"java/lang/Class", "isArray"}:          classTest(layout.ClassComponent, core.Int, ssa.Ne, 0),
+
+		{"java/lang/Class", "isHidden"}:      classTest(layout.ClassTraits, core.Char, ssa.Overlaps, int32(core.HiddenClass)),
+		{"java/lang/Class", "getModifiers"}:  classFlags(layout.ClassModifiers),
+		{"java/lang/Class", "getSuperclass"}: site.getSuperclass,
+
+		{"jdk/internal/reflect/Reflection", "getCallerClass"}:      site.callerClass,
+		{"jdk/internal/reflect/Reflection", "getClassAccessFlags"}: classFlags(layout.ClassAccess),
+		{"jdk/internal/util/Preconditions", "checkIndex"}:          checked(site.checkedIndex),
 
 		{"java/lang/invoke/MethodHandleImpl", "isCompileConstant"}: site.isConstant,
 		{"java/lang/invoke/MethodHandleImpl", "profileBoolean"}:    func(s site) (*ssa.Value, bool) { return s.args[0], true },
@@ -90,17 +103,39 @@ func init() {
 		{"java/lang/Math", "sqrt"}:         operation(ssa.Sqrt),
 		{"java/lang/Math", "abs"}:          operation(ssa.Abs),
 		{"java/lang/Math", "multiplyHigh"}: operation(ssa.MulHigh),
+		{"java/lang/Math", "fma"}:          operation(ssa.MulAdd),
+		{"java/lang/Math", "exp"}:          site.elementaryFunction,
+		{"java/lang/Math", "log"}:          site.elementaryFunction,
+		{"java/lang/Math", "pow"}:          site.elementaryFunction,
+		{"java/lang/Math", "sin"}:          site.elementaryFunction,
+		{"java/lang/Math", "cos"}:          site.elementaryFunction,
 		{"java/lang/Math", "rint"}:         rounding(ssa.ToNearestEven),
 		{"java/lang/Math", "floor"}:        rounding(ssa.Down),
 		{"java/lang/Math", "ceil"}:         rounding(ssa.Up),
 		{"java/lang/Math", "min"}:          extreme(ssa.Lt),
 		{"java/lang/Math", "max"}:          extreme(ssa.Gt),
 
-		{"java/lang/StringUTF16", "getChar"}:                      site.getChar,
-		{"java/lang/StringUTF16", "putChar"}:                      site.putChar,
-		{"java/lang/StringLatin1", "equals"}:                      site.bytesEqual,
-		{"java/lang/StringLatin1", "indexOfChar"}:                 site.indexOfByte,
-		{"java/lang/StringCoding", "hasNegatives"}:                site.hasNegatives,
+		{"java/lang/StringLatin1", "equals"}:       site.bytesEqual,
+		{"java/lang/StringLatin1", "compareTo"}:    compareStrings(narrow),
+		{"java/lang/StringLatin1", "indexOfChar"}:  indexOfChar(narrow),
+		{"java/lang/StringLatin1", "indexOf"}:      indexOfString(ssa.FindBytes, narrow, narrow),
+		{"java/lang/StringLatin1", "inflate"}:      checked(site.inflate),
+		{"java/lang/StringUTF16", "getChar"}:       site.getChar,
+		{"java/lang/StringUTF16", "putChar"}:       site.putChar,
+		{"java/lang/StringUTF16", "compareTo"}:     compareStrings(wide),
+		{"java/lang/StringUTF16", "indexOfChar"}:   indexOfChar(wide),
+		{"java/lang/StringUTF16", "indexOf"}:       indexOfString(ssa.FindChars, wide, wide),
+		{"java/lang/StringUTF16", "indexOfLatin1"}: indexOfString(ssa.FindBytesInChars, wide, narrow),
+		{"java/lang/StringUTF16", "compress"}:      checked(site.compress),
+		{"java/lang/StringUTF16", "getChars"}:      checked(site.getChars),
+		{"java/lang/StringUTF16", "toBytes"}:       checked(site.toBytes),
+
+		{"java/lang/StringCoding", "hasNegatives"}:              checked(site.hasNegatives),
+		{"java/lang/StringCoding", "countPositives"}:            checked(site.countPositives),
+		{"java/lang/StringCoding", "implEncodeAsciiArray"}:      encodeUpTo(0x7f),
+		{"java/lang/StringCoding", "implEncodeISOArray"}:        encodeUpTo(0xff),
+		{"sun/nio/cs/ISO_8859_1$Encoder", "implEncodeISOArray"}: encodeUpTo(0xff),
+
 		{"jdk/internal/util/ArraysSupport", "vectorizedMismatch"}: site.mismatch,
 	}
 }
@@ -155,79 +190,16 @@ func (s site) currentThread() (*ssa.Value, bool) {
 	return thread, true
 }
 
-func (s site) getClass() (*ssa.Value, bool) {
-	class := s.classOf(s.args[0])
-	if class.IsConst() {
-		return s.mirror(s.Memory.Class(core.ClassID(class.Aux))), true
-	}
-	mirror := s.Op(ssa.LoadRoot, core.Reference, s.classWord(class, layout.ClassMirror, core.Int))
-	mirror.Type = ssa.Exactly(s.machine.Loader.Known.Class)
-	return mirror, true
-}
-
-// mirrored returns the id of the class for which a java.lang.Class stands.
-func (b *builder) mirrored(mirror *ssa.Value) *ssa.Value {
-	if mirror.Op == ssa.LoadRoot && mirror.Args[0].Op == ssa.ClassWord {
-		return mirror.Args[0].Args[0]
-	}
-	return b.follow(mirror, core.MirroredClassOffset, core.Int)
-}
-
-func (s site) isInstance() (*ssa.Value, bool) {
-	return s.truthOf(ssa.Instance, s.args[1], s.mirrored(s.args[0])), true
-}
-
-func (s site) isAssignableFrom() (*ssa.Value, bool) {
-	super, sub := s.mirrored(s.args[0]), s.mirrored(s.nonNull(s.args[1]))
-	if super.IsConst() && sub.IsConst() {
-		fits := s.Memory.Class(core.ClassID(sub.Aux)).IsSubtypeOf(s.Memory.Class(core.ClassID(super.Aux)))
-		return s.Const(core.Int, core.BoolSlot(fits)), true
-	}
-	return s.either(ssa.Eq, super, sub, even, func() *ssa.Value { return s.Int(1) }, s.callAfterAll), true
-}
-
-func classTest(offset int64, kind core.Kind, cond ssa.Cond, operand int32) expansion {
-	return func(s site) (*ssa.Value, bool) {
-		return s.truthOf(cond, s.classWord(s.mirrored(s.args[0]), offset, kind), s.Int(operand)), true
-	}
-}
-
 // identityHash reads the hash of an unlocked object that has one. Null's mark reads as zero.
 func (s site) identityHash() (*ssa.Value, bool) {
 	mark := s.Access(ssa.Access{Op: ssa.LoadUnsafe, Kind: core.Long, Mode: jmm.Opaque, Aux: ssa.InHeap}, s.args[0], s.Long(core.MarkOffset))
-	stored := s.OpWith(ssa.Convert, core.Int, int64(bc.L2i), s.Binary(ssa.Ushr, mark, s.Int(heap.HashShift)))
+	stored := s.narrowed(s.Binary(ssa.Ushr, mark, s.Int(heap.HashShift)))
 	hash := s.Choose(ssa.Eq, s.Binary(ssa.And, mark, s.Long(heap.StateMask)), s.Long(heap.UnlockedTag), stored, s.Int(0))
 	return s.either(ssa.Ne, hash, s.Int(0), likely, func() *ssa.Value { return hash }, s.callAfterAll), true
 }
 
 func (s site) refersTo() (*ssa.Value, bool) {
 	return s.truthOf(ssa.Eq, s.loadField(s.args[0], loader.FindField(s.target.Class.Get(), "referent")), s.args[1]), true
-}
-
-func (s site) allocateInstance() (*ssa.Value, bool) {
-	if s.args[1].Op != ssa.Object {
-		return nil, false
-	}
-	class := s.Memory.Class(core.ClassID(s.mirrored(s.args[1]).Aux))
-	if class.Shape != core.ShapeInstance || class.Access.Has(core.AccAbstract|core.AccInterface) || !class.IsInitialized() {
-		return nil, false
-	}
-	return s.newObject(class), true
-}
-
-func (s site) newReflectiveArray() (*ssa.Value, bool) {
-	component, length := s.mirrored(s.nonNull(s.args[0])), s.args[1]
-	if component.IsConst() {
-		class := s.Memory.Class(core.ClassID(component.Aux)).ArrayClass.Get()
-		if class == nil {
-			return nil, false
-		}
-		return s.newArrayOf(class, length), true
-	}
-	class := s.Choose(ssa.Eq, s.classWord(component, layout.ClassShape, core.Boolean), s.Int(int32(core.ShapePrimitive)),
-		s.Int(0), s.Access(ssa.Access{Op: ssa.LoadRecord, Kind: core.Int, Aux: layout.ClassArrayClass}, component))
-	allocate := func() *ssa.Value { return s.newArray(class, core.Reference, length) }
-	return s.either(ssa.Ne, class, s.Int(0), likely, allocate, s.callAfterAll), true
 }
 
 func (b *builder) routine(which ssa.Subroutine, result core.Kind, args ...*ssa.Value) *ssa.Value {
@@ -246,67 +218,25 @@ func (s site) copyArray() (*ssa.Value, bool) {
 	return s.either(ssa.Ne, copied, s.Int(0), even, nothing, s.callAfterAll), true
 }
 
-func (s site) cloneArray() (*ssa.Value, bool) {
-	original := s.args[0]
-	class := original.TypeIn(s.Block).Class
-	if class == nil || !class.IsArray() || s.mustSeeCopies() {
-		return nil, false
-	}
-	clone := s.newArray(s.classOf(original), class.Element, s.length(original))
-	s.routine(ssa.CopyArray, core.Int, original, s.Int(0), clone, s.Int(0), s.length(original))
-	return clone, true
-}
-
 func (b *builder) widen(n *ssa.Value) *ssa.Value {
 	return b.OpWith(ssa.Convert, core.Long, int64(bc.I2l), n)
 }
 
-// charOffset trusts the index, as the methods that it serves do.
-func (s site) charOffset() *ssa.Value {
-	return s.Binary(ssa.Add, s.Binary(ssa.Shl, s.widen(s.args[1]), s.Int(1)), s.Long(core.DataOffset))
+func (b *builder) narrowed(n *ssa.Value) *ssa.Value {
+	return b.OpWith(ssa.Convert, core.Int, int64(bc.L2i), n)
 }
 
-func (s site) getChar() (*ssa.Value, bool) {
-	return s.Access(ssa.Access{Op: ssa.LoadUnsafe, Kind: core.Char, Aux: ssa.InHeap}, s.args[0], s.charOffset()), true
-}
-
-func (s site) putChar() (*ssa.Value, bool) {
-	s.Access(ssa.Access{Op: ssa.StoreUnsafe, Kind: core.Char, Aux: ssa.InHeap}, s.args[0], s.charOffset(), s.args[2])
-	return nil, true
-}
-
-func (s site) bytesEqual() (*ssa.Value, bool) {
-	x, y := s.nonNull(s.args[0]), s.nonNull(s.args[1])
-	return s.either(ssa.Eq, s.length(x), s.length(y), even, func() *ssa.Value {
-		data, size := s.Long(core.DataOffset), s.widen(s.length(x))
-		return s.truthOf(ssa.Eq, s.routine(ssa.Mismatch, core.Long, x, data, y, data, size), size)
-	}, func() *ssa.Value { return s.Int(0) }), true
-}
-
-// checkRange leaves a range that is not within its array to the method's own code.
-func (s site) checkRange(array, from, to *ssa.Value) {
-	s.guard(ssa.BelowOrEq, to, s.length(s.nonNull(array)), ssa.Speculation)
-	s.guard(ssa.BelowOrEq, from, to, ssa.Speculation)
-}
-
-func (s site) indexOfByte() (*ssa.Value, bool) {
-	if s.hasFailed() {
-		return nil, false
+// checkedIndex gives the test the form of an array's, which loops know how to remove.
+func (s site) checkedIndex() *ssa.Value {
+	index, length := s.args[0], s.args[1]
+	zero := s.Const(index.Kind, 0)
+	if s.guard(ssa.Ge, length, zero, ssa.Speculation); index.Kind == core.Int {
+		s.guard(ssa.Below, index, length, ssa.Speculation)
+	} else {
+		s.guard(ssa.Ge, index, zero, ssa.Speculation)
+		s.guard(ssa.Lt, index, length, ssa.Speculation)
 	}
-	array, char, from, to := s.args[0], s.args[1], s.args[2], s.args[3]
-	s.checkRange(array, from, to)
-	s.guard(ssa.Below, char, s.Int(256), ssa.Speculation)
-	return s.routine(ssa.FindByte, core.Int, array, from, to, char), true
-}
-
-func (s site) hasNegatives() (*ssa.Value, bool) {
-	if s.hasFailed() {
-		return nil, false
-	}
-	array, from := s.args[0], s.args[1]
-	to := s.Binary(ssa.Add, from, s.args[2])
-	s.checkRange(array, from, to)
-	return s.truthOf(ssa.Ge, s.routine(ssa.FindNegative, core.Int, array, from, to), s.Int(0)), true
+	return index
 }
 
 // mismatch compares every element, so where all are equal it reports that none remains: ~0.
@@ -314,6 +244,6 @@ func (s site) mismatch() (*ssa.Value, bool) {
 	scale := s.args[5]
 	size := s.Binary(ssa.Shl, s.widen(s.args[4]), scale)
 	equal := s.routine(ssa.Mismatch, core.Long, s.args[0], s.args[1], s.args[2], s.args[3], size)
-	index := s.OpWith(ssa.Convert, core.Int, int64(bc.L2i), s.Binary(ssa.Shr, equal, scale))
+	index := s.narrowed(s.Binary(ssa.Shr, equal, scale))
 	return s.Choose(ssa.Eq, equal, size, s.Int(-1), index), true
 }

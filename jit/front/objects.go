@@ -154,6 +154,14 @@ func (b *builder) newMultiArray(in *code.Insn) *ssa.Value {
 		return nil
 	}
 	lengths := b.scope.body.At(b.at).Call().Args.All()
+	const mostInlineRows = 8
+	if rows := b.reg(lengths[0]); len(lengths) == 2 && rows.IsConst() && rows.Integer() > 0 && rows.Integer() <= mostInlineRows {
+		array := b.newArrayOf(class, rows)
+		for i := range int32(rows.Integer()) {
+			b.Access(ssa.Access{Op: ssa.StoreElement, Kind: core.Reference}, array, b.Int(i), b.newArrayOf(class.Component.Get(), b.reg(lengths[1])))
+		}
+		return array
+	}
 	for i, r := range lengths {
 		b.Access(ssa.Access{Op: ssa.StoreThread, Kind: core.Int, Aux: argOffset(i)}, b.reg(r))
 	}

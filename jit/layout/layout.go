@@ -77,6 +77,8 @@ const (
 	ClassState       = int64(unsafe.Offsetof(core.Class{}.State))
 	ClassInitializer = int64(unsafe.Offsetof(core.Class{}.Initializer))
 	ClassComponent   = int64(unsafe.Offsetof(core.Class{}.Component))
+	ClassSuper       = int64(unsafe.Offsetof(core.Class{}.Super))
+	ClassModifiers   = int64(unsafe.Offsetof(core.Class{}.Modifiers))
 	ClassArrayClass  = int64(unsafe.Offsetof(core.Class{}.ArrayClass))
 
 	ArrayLen = int64(unsafe.Offsetof(core.Array[byte]{}.Len))

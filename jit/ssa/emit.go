@@ -81,8 +81,11 @@ func (e *Emitter) Add(v *Value) *Value {
 	if len(v.Args) > 1 {
 		key.b = v.Args[1].ID
 	}
+	if len(v.Args) > 2 {
+		key.c = v.Args[2].ID
+	}
 	if v.Op == Select {
-		key.c, key.aux = v.Args[2].ID, int64(v.Args[3].ID)
+		key.aux = int64(v.Args[3].ID)
 	}
 	if twin := e.numbered[key]; twin != nil && twin.Block.Dominates(e.Block) {
 		return twin

@@ -19,28 +19,56 @@ func (l *Loop) runsEveryPass(b *Block) bool {
 // rareLatch is how much rarer than its header a back edge must be for hoisting to ignore it.
 const rareLatch = 50
 
-// entryState is the state for guards that are moved in front of the loop, or nil if that has gone
-// wrong before.
-func (l *Loop) entryState() *State {
+// entry is the way into a loop, for the guards that are moved in front of it.
+type entry struct {
+	// state is nil if moving them has gone wrong before.
+	state     *State
+	mayGamble bool
+}
+
+func (l *Loop) entry() entry {
 	for _, v := range slices.Backward(l.Preheader().Values) {
 		if v.Op != LoopEntry {
 			continue
 		}
-		if s := v.State.Activation(); code.BodyOf(s.Method).Failed.All()[s.At] {
-			return nil
+		s := v.State.Activation()
+		if failed := code.BodyOf(s.Method).Failed.All()[s.At]; failed&code.FailedSpeculation == 0 {
+			return entry{v.State, failed == 0}
 		}
-		return v.State
+		break
 	}
-	return nil
+	return entry{}
+}
+
+// gambleShare is how many of a loop's passes a block must be in, at least, to have its work moved out.
+const gambleShare = 0.25
+
+// causeFor gives the cause for a guard that is moved out of a block, unless nothing should be.
+func (e entry) causeFor(l *Loop, b *Block) (cause Cause, worthwhile bool) {
+	switch {
+	case b.Loop != l:
+		return 0, false
+	case l.runsEveryPass(b):
+		return Speculation, true
+	default:
+		return Gamble, e.mayGamble && b.Frequency >= gambleShare*l.Header.Frequency && l.isLong()
+	}
+}
+
+// isLong reports whether the loop makes so many passes that two checks in front of it cost less than one within.
+func (l *Loop) isLong() bool {
+	const fewestPasses = 6
+	return l.Header.Frequency >= fewestPasses*l.Preheader().Frequency
 }
 
 // hoistInvariants moves what each pass of a loop would compute again into its preheader. A guard
 // that moves may fail although the loop would never have reached it, so it becomes a speculation.
 func hoistInvariants(f *Func) {
 	for _, l := range f.Loops {
-		h := hoister{Func: f, loop: l, state: l.entryState()}
+		h := hoister{Func: f, loop: l, entry: l.entry()}
 		for _, b := range l.Blocks {
-			if b.Loop == l && l.runsEveryPass(b) {
+			if cause, worthwhile := h.causeFor(l, b); worthwhile {
+				h.cause = cause
 				b.Values = slices.DeleteFunc(b.Values, h.hoist)
 			} else {
 				for _, v := range b.Values {
@@ -54,8 +82,9 @@ func hoistInvariants(f *Func) {
 
 type hoister struct {
 	*Func
+	entry
 	loop  *Loop
-	state *State
+	cause Cause
 	// tested holds the invariant values on which a test that stays in the loop has been made. What is
 	// only safe after that test must stay too.
 	tested []*Value
@@ -81,7 +110,7 @@ func (h *hoister) hoist(v *Value) bool {
 		return false
 	}
 	if v.Op == Guard {
-		v.State, v.Aux = h.state, int64(Speculation)
+		v.State, v.Aux = h.state, int64(h.cause)
 	}
 	v.Block = h.loop.Preheader()
 	v.Block.Values = append(v.Block.Values, v)
@@ -185,16 +214,12 @@ func markCounters(f *Func) {
 	}
 }
 
-// fewestPredicatedPasses is the average number of passes from which two checks in front of a loop cost
-// less than one within.
-const fewestPredicatedPasses = 6
-
-// predicateRanges replaces the bounds checks on a counter by checks of its first and last value.
+// predicateRanges replaces the checks on a counter by checks of its first and last value.
 func predicateRanges(f *Func) {
 	var e *Emitter
 	for _, l := range f.Loops {
-		state := l.entryState()
-		if state == nil || l.Header.Frequency < fewestPredicatedPasses*l.Preheader().Frequency {
+		entry := l.entry()
+		if entry.state == nil || !l.isLong() {
 			continue
 		}
 		for _, c := range l.counters() {
@@ -202,19 +227,24 @@ func predicateRanges(f *Func) {
 				continue
 			}
 			for _, b := range l.Blocks {
-				if !c.body.Dominates(b) || b.Loop != l || !l.runsEveryPass(b) {
+				cause, worthwhile := entry.causeFor(l, b)
+				if !worthwhile || !c.body.Dominates(b) {
 					continue
 				}
 				b.Values = slices.DeleteFunc(b.Values, func(v *Value) bool {
-					offset, length := c.checkedIndex(f, l, v)
-					if length == nil {
+					check, found := c.checkIn(f, l, v)
+					// A signed test is the program's own, which may well come to fail within a run of the loop.
+					if check.cause = cause; found && check.cond != Below {
+						check.cause, found = Gamble, entry.mayGamble
+					}
+					if !found {
 						return false
 					}
 					if e == nil {
 						e = NewEmitter(f)
 					}
 					e.Block = l.Preheader()
-					e.checkExtremes(c, offset, length, state)
+					e.checkExtremes(c, check, entry.state)
 					return true
 				})
 			}
@@ -222,33 +252,42 @@ func predicateRanges(f *Func) {
 	}
 }
 
-// checkedIndex matches a guard that counter+offset is below a length, both invariant.
-func (c counter) checkedIndex(f *Func, l *Loop, guard *Value) (offset, length *Value) {
-	if guard.Op != Guard || guard.Cond != Below && guard.Cond != Above {
-		return nil, nil
+// rangeCheck is a guard that compares counter+offset with a bound. Both of those are invariant.
+type rangeCheck struct {
+	cond          Cond
+	offset, bound *Value
+	cause         Cause
+}
+
+func (c counter) checkIn(f *Func, l *Loop, guard *Value) (check rangeCheck, found bool) {
+	if guard.Op != Guard || guard.Cond < Lt || guard.Cond > Above {
+		return check, false
 	}
-	index, length := guard.Args[0], guard.Args[1]
-	if guard.Cond == Above {
-		index, length = length, index
+	t := test{guard.Cond, guard.Args[0], guard.Args[1]}
+	if l.Defines(t.y) {
+		t = test{t.cond.mirrored(), t.y, t.x}
 	}
-	switch {
-	case l.Defines(length):
-	case index == c.phi:
-		return f.Int(0), length
-	case index.Op != Add:
-	case index.Args[0] == c.phi && !l.Defines(index.Args[1]):
-		return index.Args[1], length
-	case index.Args[1] == c.phi && !l.Defines(index.Args[0]):
-		return index.Args[0], length
+	switch check.cond, check.bound = t.cond, t.y; {
+	case l.Defines(t.y) || t.cond > Below:
+	case t.x == c.phi:
+		check.offset = f.Int(0)
+	case t.x.Op != Add:
+	case t.x.Args[0] == c.phi && !l.Defines(t.x.Args[1]):
+		check.offset = t.x.Args[1]
+	case t.x.Args[1] == c.phi && !l.Defines(t.x.Args[0]):
+		check.offset = t.x.Args[0]
 	}
-	return nil, nil
+	return check, check.offset != nil
 }
 
 // checkExtremes computes in longs, where nothing overflows.
-func (e *Emitter) checkExtremes(c counter, offset, length *Value, state *State) {
+func (e *Emitter) checkExtremes(c counter, check rangeCheck, state *State) {
 	widen := func(v *Value) *Value { return e.OpWith(Convert, core.Long, int64(bc.I2l), v) }
-	guard := func(cond Cond, x, y *Value) { e.Guard(cond, x, y, Speculation, state) }
+	guard := func(cond Cond, x, y *Value) { e.Guard(cond, x, y, check.cause, state) }
 	first, last := widen(c.phi.Args[0]), e.Binary(Add, widen(c.limit), e.Long(c.furthest()))
+	if c.step > 1 && c.step&(c.step-1) == 0 {
+		last = e.Binary(Add, first, e.Binary(And, e.Binary(Sub, last, first), e.Long(-c.step)))
+	}
 	if !c.cannotOverflow() {
 		after := e.Binary(Add, last, e.Long(c.step))
 		guard(Eq, after, widen(e.OpWith(Convert, core.Int, int64(bc.L2i), after)))
@@ -256,6 +295,16 @@ func (e *Emitter) checkExtremes(c counter, offset, length *Value, state *State) 
 	if c.step < 0 {
 		first, last = last, first
 	}
-	guard(Ge, e.Binary(Add, first, widen(offset)), e.Long(0))
-	guard(Lt, e.Binary(Add, last, widen(offset)), widen(length))
+	least, most := e.Binary(Add, first, widen(check.offset)), e.Binary(Add, last, widen(check.offset))
+	switch bound := widen(check.bound); check.cond {
+	case Below:
+		guard(Ge, least, e.Long(0))
+		guard(Lt, most, bound)
+	case Lt, Le:
+		guard(Ge, least, e.Long(math.MinInt32))
+		guard(check.cond, most, bound)
+	default:
+		guard(check.cond, least, bound)
+		guard(Le, most, e.Long(math.MaxInt32))
+	}
 }

@@ -41,6 +41,7 @@ const (
 	TrailingZeros
 	Abs
 	Sqrt
+	MulAdd // (x, y, z): x*y + z, rounded once
 	Round  // to an integral double, in the Rounding in Aux
 	Select // (x, y, ifTrue, ifFalse) by Cond
 
@@ -128,7 +129,7 @@ var ops = [opCount]struct {
 	ZeroExtend: {"zeroExtend", pure}, MulHigh: {"mulHigh", pure | commutative}, RotateLeft: {"rotateLeft", pure},
 	ReverseBytes: {"reverseBytes", pure}, BitCount: {"bitCount", pure}, LeadingZeros: {"leadingZeros", pure},
 	TrailingZeros: {"trailingZeros", pure}, Abs: {"abs", pure}, Sqrt: {"sqrt", pure}, Round: {"round", pure},
-	Select: {"select", pure},
+	MulAdd: {"mulAdd", pure}, Select: {"select", pure},
 
 	ClassOf: {"classOf", pure}, Length: {"length", pure}, ClassWord: {"classWord", removable},
 
@@ -219,6 +220,8 @@ const (
 	Unforeseen Cause = iota
 	// Speculation is a guess that no profile records, so its instruction is marked as failed.
 	Speculation
+	// Gamble is a bolder guess about a loop, whose failure leaves the loop its speculations.
+	Gamble
 	// Fault is an instruction that throws, which the interpreter will do.
 	Fault
 	// Rethrow is the pending exception, for the interpreter to find its handler.
@@ -246,10 +249,20 @@ const (
 	// Mismatch takes two (base, offset) pairs and a number of bytes, and gives the distance to the first
 	// byte that differs, or that number.
 	Mismatch
-	// FindByte takes a byte array, a range of indexes and a byte, and gives its first index or -1.
+	// FindByte and FindChar take an array, a range of indexes and a value, and give its first index or -1.
 	FindByte
+	FindChar
 	// FindNegative takes a byte array and a range, and gives the index of a negative byte or -1.
 	FindNegative
+	// These take a text, a range of indexes, a pattern and its length, which is not zero.
+	FindBytes
+	FindChars
+	FindBytesInChars
+	// These take a source, an index, a target, an index and a count. Widen turns bytes into chars, and Narrow
+	// does the reverse until a char has any bit of a last operand, and gives the number that it has done.
+	CopyChars
+	Widen
+	Narrow
 	SubroutineCount
 )
 

@@ -51,6 +51,14 @@ func (e Env) Hold(r core.Ref, err error) (core.Handle, error) {
 	return e.NewHandle(r), nil
 }
 
+// PollIfAsked is for a native that works for long, between two portions. References other than handles die.
+func (e Env) PollIfAsked() error {
+	if e.PollRequested() {
+		return e.Poll()
+	}
+	return nil
+}
+
 // Throw makes a throwable the pending exception, and returns the error that says so.
 func (e Env) Throw(throwable core.Handle) error {
 	if throwable.IsNull() {

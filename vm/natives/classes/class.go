@@ -47,7 +47,7 @@ func bindTypeQueries(c *native.Class) {
 		ids := this.Interfaces.All()
 		return e.NewArrayOf(e.Loader.Known.Class, len(ids), func(i int) (core.Handle, error) { return e.Mirror(e.Arena.Class(ids[i])), nil })
 	})
-	native.Func1(c, "getModifiers", func(_ native.Env, this *core.Class) (int32, error) { return int32(loader.Modifiers(this)), nil })
+	native.Func1(c, "getModifiers", func(_ native.Env, this *core.Class) (int32, error) { return int32(this.Modifiers), nil })
 	native.Func1(c.InSomeReleases(), "getClassAccessFlagsRaw0", func(_ native.Env, this *core.Class) (int32, error) { return int32(this.Access), nil })
 	native.Func1(c.InSomeReleases(), "getClassFileVersion0", func(_ native.Env, this *core.Class) (int32, error) {
 		return int32(this.MinorVersion)<<16 | int32(this.MajorVersion), nil

@@ -19,6 +19,7 @@ func Register(r *native.Registry) {
 	r.Class("java/util/zip/CRC32", func(c *native.Class) {
 		bindChecksum(c, "0", func(sum uint32, data []byte) uint32 { return crc32.Update(sum, crc32.IEEETable, data) })
 	})
+	r.Class("java/util/zip/CRC32C", bindCastagnoli)
 	r.Class("java/util/zip/Adler32", func(c *native.Class) { bindChecksum(c, "", zlib.Adler) })
 }
 
@@ -50,30 +51,39 @@ func (b buffer) portionFrom(e native.Env, offset int) []byte {
 	return b.bytes(e)[offset:min(offset+portion, b.length)]
 }
 
-func poll(e native.Env) error {
-	if e.PollRequested() {
-		return e.Poll()
+// checksum is the step that takes data into a sum.
+type checksum func(uint32, []byte) uint32
+
+func (update checksum) over(e native.Env, sum int32, data buffer) (_ int32, err error) {
+	for done := 0; done < data.length && err == nil; done += portion {
+		if err = native.Touching(func() { sum = int32(update(uint32(sum), data.portionFrom(e, done))) }); err == nil {
+			err = e.PollIfAsked()
+		}
 	}
-	return nil
+	return sum, err
 }
 
-func bindChecksum(c *native.Class, suffix string, update func(uint32, []byte) uint32) {
-	over := func(e native.Env, sum int32, data buffer) (_ int32, err error) {
-		for done := 0; done < data.length && err == nil; done += portion {
-			if err = native.Touching(func() { sum = int32(update(uint32(sum), data.portionFrom(e, done))) }); err == nil {
-				err = poll(e)
-			}
-		}
-		return sum, err
-	}
+// bindCastagnoli replaces bytecode, which keeps the sum inverted and gives a range by its end.
+func bindCastagnoli(c *native.Class) {
+	table := crc32.MakeTable(crc32.Castagnoli)
+	update := checksum(func(sum uint32, data []byte) uint32 { return ^crc32.Update(^sum, table, data) })
+	native.Func4(c, "updateBytes", func(e native.Env, sum int32, array core.Handle, offset, end int32) (int32, error) {
+		return update.over(e, sum, inArray(array, offset, end-offset))
+	})
+	native.Func4(c, "updateDirectByteBuffer", func(e native.Env, sum int32, start core.Addr, offset, end int32) (int32, error) {
+		return update.over(e, sum, inMemory(start+core.Addr(offset), end-offset))
+	})
+}
+
+func bindChecksum(c *native.Class, suffix string, update checksum) {
 	native.Func2(c, "update(II)I", func(_ native.Env, sum, b int32) (int32, error) {
 		return int32(update(uint32(sum), []byte{byte(b)})), nil
 	})
 	native.Func4(c, "updateBytes"+suffix, func(e native.Env, sum int32, array core.Handle, offset, length int32) (int32, error) {
-		return over(e, sum, inArray(array, offset, length))
+		return update.over(e, sum, inArray(array, offset, length))
 	})
 	native.Func4(c, "updateByteBuffer"+suffix, func(e native.Env, sum int32, start core.Addr, offset, length int32) (int32, error) {
-		return over(e, sum, inMemory(start+core.Addr(offset), length))
+		return update.over(e, sum, inMemory(start+core.Addr(offset), length))
 	})
 }
 
@@ -93,7 +103,7 @@ func pump(e native.Env, in, out buffer, step func(out, in []byte, last bool) (zl
 		if err != nil || (lastIn || done.Consumed < portion) && (lastOut || done.Produced < portion) {
 			return total, err
 		}
-		if err := poll(e); err != nil {
+		if err := e.PollIfAsked(); err != nil {
 			return total, err
 		}
 	}
