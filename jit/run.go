@@ -174,6 +174,8 @@ func (c *Compiler) trap(t *threads.Thread, f frame) interp.Transfer {
 		c.noteFailure(f.site, code.FailedSpeculation)
 	case ssa.Gamble:
 		c.noteFailure(f.site, code.FailedGamble)
+	case ssa.LongLoop:
+		c.noteFailure(f.site, code.FailedShortness)
 	case ssa.Unforeseen, ssa.Rethrow:
 		c.countTrap(f.site.record.Get())
 	case ssa.Fault:

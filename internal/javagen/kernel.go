@@ -19,6 +19,8 @@ const (
 type stream struct {
 	array  variable
 	offset func()
+	// isCopy marks an array that the method has just made, of which the compiler knows more.
+	isCopy bool
 }
 
 // kernel is a long, tight loop of the kind that compilers unroll and vectorise. Its arrays may be the same.
@@ -68,15 +70,31 @@ func (g *generator) kernel() {
 		g.load(v)
 		g.note(v.typ)
 	}
+	for _, s := range k.streams {
+		if s.isCopy {
+			g.load(s.array)
+			g.Int(0)
+			g.Use(bc.Invokestatic, world("inspect", "("+string(objectType)+"I)V"))
+		}
+	}
 	g.constants = constants
 }
 
 func (k *kernel) newStream(array typ) stream {
-	k.Int(int(array[1:].kind()))
-	k.masked(k.below(2))
-	k.Use(bc.Invokestatic, world("longArray", "(II)"+string(objectType)))
-	k.Type(bc.Checkcast, string(array))
-	s := stream{array: k.keep(array), offset: func() { k.Int(0) }}
+	s := stream{offset: func() { k.Int(0) }}
+	if len(k.streams) > 0 && k.streams[0].array.typ == array && k.percent(40) {
+		s.array = k.streams[0].array
+	} else {
+		k.Int(int(array[1:].kind()))
+		k.masked(k.below(2))
+		k.Use(bc.Invokestatic, world("longArray", "(II)"+string(objectType)))
+		k.Type(bc.Checkcast, string(array))
+		if s.isCopy = k.percent(35); s.isCopy {
+			k.Use(bc.Invokevirtual, classwriter.Member{Class: string(array), Name: "clone", Descriptor: "()" + string(objectType)})
+			k.Type(bc.Checkcast, string(array))
+		}
+		s.array = k.keep(array)
+	}
 	k.oneOf(
 		option{3, func() {}},
 		option{2, func() {
@@ -86,7 +104,9 @@ func (k *kernel) newStream(array typ) stream {
 		option{2, func() {
 			k.masked(among(&k.chooser, 3, 15, furthestOffset))
 			v := k.keep(intType)
-			s.offset = func() { k.load(v) }
+			if s.offset = func() { k.load(v) }; k.percent(40) { // the same index, by way of a longer sum
+				s.offset = func() { k.load(v); k.Op(bc.Iadd); k.Int(9); k.Op(bc.Iadd); k.Int(2); k.Op(bc.Isub); k.Int(-7) }
+			}
 		}},
 	)
 	return s

@@ -43,6 +43,7 @@ type Failures uint8
 const (
 	FailedSpeculation Failures = 1 << iota
 	FailedGamble
+	FailedShortness
 )
 
 // Catch sends exceptions of a type from the instructions in [From, To) to a Caught.

@@ -61,9 +61,12 @@ func (g *generator) address(s *regalloc.Step) operand {
 	case ssa.LoadField, ssa.StoreField:
 		return objectField(base, int64(g.f.Memory.Field(core.FieldID(v.Aux)).Offset))
 	case ssa.LoadElement, ssa.StoreElement, ssa.ElementAddress:
-		if index, isImmediate := immediateInput(s, 1); v.Args[0].Op == ssa.ElementAddress {
+		switch index, isImmediate := immediateInput(s, 1); {
+		case v.Args[0].Op == ssa.ElementAddress && isImmediate:
 			return at(base, int64(index)<<v.Access.Shift())
-		} else if isImmediate {
+		case v.Args[0].Op == ssa.ElementAddress:
+			return indexed(base, s.In[1].Reg(), v.Access.Shift(), 0)
+		case isImmediate:
 			return objectField(base, core.DataOffset+int64(index)<<v.Access.Shift())
 		}
 		g.lea(b64, rcx, objectField(base, 0))

@@ -32,6 +32,8 @@ func (g *generator) compute(s *regalloc.Step) {
 	switch op := v.Op; {
 	case op == ssa.Select:
 		g.choose(s)
+	case op == ssa.Min || op == ssa.Max:
+		g.extreme(s)
 	case op == ssa.MulAdd:
 		g.mulAdd(s)
 	case op == ssa.Convert:
@@ -178,6 +180,40 @@ func (g *generator) computeFloating(s *regalloc.Step) {
 		g.vector(opRoundsd, out, direct(out))
 		g.raw(byte(v.Aux) | quietly)
 	}
+}
+
+// extreme runs the processor's operation both ways round, since that gives its second operand for two zeros.
+// Like Math, it gives the first NaN.
+func (g *generator) extreme(s *regalloc.Step) {
+	const opMin, opMax, opOrps = 0x0f5d, 0x0f5f, 0x0f56
+	v, x, y := s.Value, s.In[0].Reg(), s.In[1].Reg()
+	op, merge, compare := scalar(opMin, v.Kind), opcode(opOrps), opUcomiss
+	if v.Op == ssa.Max {
+		op, merge = scalar(opMax, v.Kind), opAndps
+	}
+	if v.Kind == core.Double {
+		compare |= with66
+	}
+	unordered, done := g.slowPath(func(done label) {
+		g.vector(compare, x, direct(x))
+		g.skipIf(parity, func() {
+			g.move(v, s.Out, s.In[1])
+			g.jump(always, done)
+		})
+		g.move(v, s.Out, s.In[0])
+	})
+	g.vector(compare, x, direct(y))
+	g.jump(parity, unordered)
+	first, second := s.In[0], s.In[1]
+	if second == s.Out {
+		first, second = second, first
+	}
+	g.vector(opMovaps, xmm15, direct(second.Reg()))
+	g.vector(op, xmm15, direct(first.Reg()))
+	g.move(v, s.Out, first)
+	g.vector(op, s.Out.Reg(), direct(second.Reg()))
+	g.vector(merge, s.Out.Reg(), direct(xmm15))
+	g.bind(done)
 }
 
 // mulAdd picks the form that overwrites the operand which is in the result's register.

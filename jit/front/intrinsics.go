@@ -112,8 +112,8 @@ func init() {
 		{"java/lang/Math", "rint"}:         rounding(ssa.ToNearestEven),
 		{"java/lang/Math", "floor"}:        rounding(ssa.Down),
 		{"java/lang/Math", "ceil"}:         rounding(ssa.Up),
-		{"java/lang/Math", "min"}:          extreme(ssa.Lt),
-		{"java/lang/Math", "max"}:          extreme(ssa.Gt),
+		{"java/lang/Math", "min"}:          extreme(ssa.Lt, ssa.Min),
+		{"java/lang/Math", "max"}:          extreme(ssa.Gt, ssa.Max),
 
 		{"java/lang/StringLatin1", "equals"}:       site.bytesEqual,
 		{"java/lang/StringLatin1", "compareTo"}:    compareStrings(narrow),
@@ -158,10 +158,10 @@ func rounding(direction ssa.Rounding) expansion {
 	}
 }
 
-func extreme(cond ssa.Cond) expansion {
+func extreme(cond ssa.Cond, floating ssa.Op) expansion {
 	return func(s site) (*ssa.Value, bool) {
 		if s.target.Result.IsFloating() {
-			return nil, false
+			return s.Binary(floating, s.args[0], s.args[1]), true
 		}
 		return s.Choose(cond, s.args[0], s.args[1], s.args[0], s.args[1]), true
 	}

@@ -100,10 +100,33 @@ func (e *Emitter) canonical(t test) test {
 			}
 			return inner
 		}
+	case t.y.equals(0) && t.cond <= Ne && dividendOf(x) != nil:
+		return test{Disjoint + t.cond, dividendOf(x), x.Args[0].resolved().Args[1]}
 	case x.Op == And && t.y.equals(0) && t.cond <= Ne && x.Args[1].IsConst():
 		return test{Disjoint + t.cond, x.Args[0].resolved(), x.Args[1]}
 	}
 	return t
+}
+
+// dividendOf returns x for a remainder by a power of two, which has become (x + bias)&mask - bias with a bias
+// within the mask. That is zero exactly if x&mask is.
+func dividendOf(v *Value) *Value {
+	if v.Op != Sub {
+		return nil
+	}
+	masked, bias := v.Args[0].resolved(), v.Args[1].resolved()
+	if masked.Op != And || !masked.Args[1].IsConst() || bias.Op != Ushr || !bias.Args[1].IsConst() {
+		return nil
+	}
+	sum, biasBits := masked.Args[0].resolved(), int64(8*v.Kind.Size())-bias.Args[1].Integer()
+	switch {
+	case sum.Op != Add || biasBits < 1 || biasBits > 62 || masked.Args[1].Integer() != 1<<biasBits-1:
+	case sum.Args[0].resolved() == bias:
+		return sum.Args[1].resolved()
+	case sum.Args[1].resolved() == bias:
+		return sum.Args[0].resolved()
+	}
+	return nil
 }
 
 // fuseCompare turns "the result of a comparing bytecode, against zero" into one test.
@@ -213,11 +236,11 @@ func isObject(c *core.Class) bool {
 	return c.Super.Get() == nil && c.Shape == core.ShapeInstance && !c.IsInterface()
 }
 
-// areDistinct reports whether two different values cannot be the same object.
+// areDistinct reports whether two values cannot be the same object.
 func areDistinct(x, y *Value) bool {
 	isFresh := func(v *Value) bool { return v.Op == New || v.Op == NewArray }
 	isSettled := func(v *Value) bool { return isFresh(v) || v.Op == Object || v.Op == Param }
-	return x.Op == Object && y.Op == Object || isFresh(x) && isSettled(y) || isFresh(y) && isSettled(x)
+	return x != y && (x.Op == Object && y.Op == Object || isFresh(x) && isSettled(y) || isFresh(y) && isSettled(x))
 }
 
 // provesOrder reasons from the ranges of two integers and from the other tests known of the pair.

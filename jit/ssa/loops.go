@@ -22,8 +22,8 @@ const rareLatch = 50
 // entry is the way into a loop, for the guards that are moved in front of it.
 type entry struct {
 	// state is nil if moving them has gone wrong before.
-	state     *State
-	mayGamble bool
+	state                 *State
+	mayGamble, mayBeShort bool
 }
 
 func (l *Loop) entry() entry {
@@ -33,7 +33,7 @@ func (l *Loop) entry() entry {
 		}
 		s := v.State.Activation()
 		if failed := code.BodyOf(s.Method).Failed.All()[s.At]; failed&code.FailedSpeculation == 0 {
-			return entry{v.State, failed == 0}
+			return entry{v.State, failed&code.FailedGamble == 0, failed&code.FailedShortness == 0}
 		}
 		break
 	}
@@ -267,15 +267,8 @@ func (c counter) checkIn(f *Func, l *Loop, guard *Value) (check rangeCheck, foun
 	if l.Defines(t.y) {
 		t = test{t.cond.mirrored(), t.y, t.x}
 	}
-	switch check.cond, check.bound = t.cond, t.y; {
-	case l.Defines(t.y) || t.cond > Below:
-	case t.x == c.phi:
-		check.offset = f.Int(0)
-	case t.x.Op != Add:
-	case t.x.Args[0] == c.phi && !l.Defines(t.x.Args[1]):
-		check.offset = t.x.Args[1]
-	case t.x.Args[1] == c.phi && !l.Defines(t.x.Args[0]):
-		check.offset = t.x.Args[0]
+	if check.cond, check.bound = t.cond, t.y; !l.Defines(t.y) && t.cond <= Below {
+		check.offset = c.offsetOf(f, l, t.x)
 	}
 	return check, check.offset != nil
 }

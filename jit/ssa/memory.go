@@ -55,7 +55,7 @@ func (c cell) isAt(other cell) bool {
 }
 
 func (c cell) mayOverlap(other cell) bool {
-	return c.alias == other.alias && (c.object == other.object || !areDistinct(c.object, other.object)) &&
+	return c.alias == other.alias && !areDistinct(c.object, other.object) &&
 		(c.index == nil || c.index == other.index || !c.index.IsConst() || !other.index.IsConst())
 }
 

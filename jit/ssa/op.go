@@ -41,6 +41,8 @@ const (
 	TrailingZeros
 	Abs
 	Sqrt
+	Min // of floats or doubles, as Math has them
+	Max
 	MulAdd // (x, y, z): x*y + z, rounded once
 	Round  // to an integral double, in the Rounding in Aux
 	Select // (x, y, ifTrue, ifFalse) by Cond
@@ -63,7 +65,7 @@ const (
 	GetAndAdd // (base, offset, value)
 	GetAndSet
 	// ElementAddress is (array, index) as a long, which must not outlive a safepoint. It may replace the
-	// array of an access with a constant index.
+	// array of an access.
 	ElementAddress
 	LoadRecord  // like ClassWord, for a word that changes
 	LoadRoot    // the reference in the root whose offset is the operand
@@ -129,7 +131,7 @@ var ops = [opCount]struct {
 	ZeroExtend: {"zeroExtend", pure}, MulHigh: {"mulHigh", pure | commutative}, RotateLeft: {"rotateLeft", pure},
 	ReverseBytes: {"reverseBytes", pure}, BitCount: {"bitCount", pure}, LeadingZeros: {"leadingZeros", pure},
 	TrailingZeros: {"trailingZeros", pure}, Abs: {"abs", pure}, Sqrt: {"sqrt", pure}, Round: {"round", pure},
-	MulAdd: {"mulAdd", pure}, Select: {"select", pure},
+	Min: {"min", pure}, Max: {"max", pure}, MulAdd: {"mulAdd", pure}, Select: {"select", pure},
 
 	ClassOf: {"classOf", pure}, Length: {"length", pure}, ClassWord: {"classWord", removable},
 
@@ -222,6 +224,8 @@ const (
 	Speculation
 	// Gamble is a bolder guess about a loop, whose failure leaves the loop its speculations.
 	Gamble
+	// LongLoop is a loop with no poll that is about to make too many passes.
+	LongLoop
 	// Fault is an instruction that throws, which the interpreter will do.
 	Fault
 	// Rethrow is the pending exception, for the interpreter to find its handler.

@@ -27,14 +27,18 @@ var passes = []pass{
 	{"coarsen locks", coarsenLocks, true},
 	{"remove stores", removeOverwrittenStores, true}, // finds more once locks have been merged
 	{"hoist", hoistInvariants, true},
+	{"regroup indexes", regroupIndexes, true},
 	{"predicate", predicateRanges, true}, // needs array lengths hoisted
+	{"bound loops", boundLoops, true},
 	{"drop scaffolding", dropScaffolding, false},
 	{"drop leaf check", dropLeafCheck, false},
 	{"remove dead code", removeDeadCode, true},
 	{"convert branches", convertBranches, true}, // finds arms emptied by the pass before
 	{"stride loops", strideLoops, true},         // needs bodies with no checks and no branches
 	{"order blocks", (*Func).Analyze, false},
+	{"drop polls", dropPolls, true},
 	{"share addresses", shareAddresses, true},
+	{"hoist addresses", hoistAddresses, true},
 	{"fuse header loads", fuseHeaderLoads, false},
 	{"remove dead code", removeDeadCode, false},
 }
@@ -206,7 +210,7 @@ func dropScaffolding(f *Func) {
 }
 
 // dropLeafCheck spares a function that calls nothing the check on entry. Its frame fits in the stack's
-// reserve, and its loops poll.
+// reserve, and its loops poll or are short.
 func dropLeafCheck(f *Func) {
 	for _, b := range f.Blocks {
 		if slices.ContainsFunc(b.Values, func(v *Value) bool { return v.Op == Call }) {

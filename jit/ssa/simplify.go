@@ -191,6 +191,10 @@ func (e *Emitter) simplifyByConst(op Op, x *Value, c int64) *Value {
 		if c > 0 && c&(c-1) == 0 && rangeOf(x, rangeDepth).min >= 0 {
 			return e.Binary(And, x, constant(c-1))
 		}
+		if width := 8 * x.Kind.Size(); c > 1 && c&(c-1) == 0 {
+			bias := e.Binary(Ushr, e.Binary(Shr, x, e.Int(int32(width-1))), e.Int(int32(width-bits.TrailingZeros64(uint64(c)))))
+			return e.Binary(Sub, e.Binary(And, e.Binary(Add, x, bias), constant(c-1)), bias)
+		}
 		if quotient := e.divide(x, c); quotient != nil {
 			return e.Binary(Sub, x, e.Binary(Mul, quotient, constant(c)))
 		}

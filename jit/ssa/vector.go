@@ -87,19 +87,7 @@ func (s simpleLoop) vectorize(f *Func) *vectorizer {
 	return v
 }
 
-// offsetOf returns the invariant by which an index exceeds the counter, or nil.
-func (v *vectorizer) offsetOf(index *Value) *Value {
-	switch {
-	case index == v.phi:
-		return v.Int(0)
-	case index.Op != Add:
-	case index.Args[0] == v.phi && !v.Defines(index.Args[1]):
-		return index.Args[1]
-	case index.Args[1] == v.phi && !v.Defines(index.Args[0]):
-		return index.Args[0]
-	}
-	return nil
-}
+func (v *vectorizer) offsetOf(index *Value) *Value { return v.counter.offsetOf(v.Func, v.Loop, index) }
 
 // chooseLane takes the size of the elements that are stored or, if none is, of the widest value.
 func (v *vectorizer) chooseLane(values []*Value) bool {

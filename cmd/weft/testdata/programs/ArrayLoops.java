@@ -26,6 +26,17 @@ public class ArrayLoops {
         for (int i = 0; i < n; i++) to[i + by] = Math.max(from[i], 5) + (from[i] >> 2);
     }
 
+    static final int[] CONSTANT = new int[200];
+
+    /** Each pass reads what the one before has written, in an array whose identity the compiler knows. */
+    static int chains(int seed) {
+        int[] fresh = new int[200];
+        fresh[0] = CONSTANT[0] = seed;
+        for (int i = 0; i < 199; i++) fresh[i + 1] = fresh[i] + 3;
+        for (int i = 0; i < 199; i++) CONSTANT[i + 1] = CONSTANT[i] + seed;
+        return fresh[199] ^ CONSTANT[199];
+    }
+
     static void scale(float[] y, float[] x, float a, float b) { for (int i = 1; i <= y.length - 1; i++) y[i] = a * x[i] + b / y[i]; }
 
     static void roots(double[] a) { for (int i = 0; i < a.length; i++) a[i] = Math.sqrt(a[i]) + 2; }
@@ -70,7 +81,7 @@ public class ArrayLoops {
             roots(doubles);
             reduce(longs, round * 77_000_000_539L);
             hash = hash * 31 + Arrays.deepHashCode(new Object[] {bytes, ints, chars, y, doubles, longs})
-                + parity(bytes) + sum(ints) + sample(chars) + find(ints, ints[some]);
+                + parity(bytes) + sum(ints) + sample(chars) + find(ints, ints[some]) + chains(round);
         }
         System.out.println(hash);
 

@@ -115,7 +115,7 @@ public class Intrinsics {
             boolean steady = interpreted.computeIfAbsent(List.of(x, y), key -> results).equals(results);
             return new Object[] {steady, close(results.get(0), StrictMath.exp(x)), close(results.get(1), StrictMath.log(x)),
                 close(results.get(2), StrictMath.sin(x)), close(results.get(3), StrictMath.cos(x)), close(results.get(4), StrictMath.pow(x, y)),
-                results.get(5), Math.fma(x, y, x), Math.fma(y, 3, x), Math.fma((float) x, (float) x, (float) y), x % y, (float) x % (float) y, x * 1e9 % 0.1};
+                results.get(5), Math.max(x, y), Math.min(y, x), Math.max((float) y, (float) x), Math.min((float) x, 0f), Math.fma(x, y, x), Math.fma(y, 3, x), Math.fma((float) x, (float) x, (float) y), x % y, (float) x % (float) y, x * 1e9 % 0.1};
         });
         repeat("BigInteger", 200, round -> {
             BigInteger x = new BigInteger(1 + random.nextInt(round * 30 + 1), random), y = new BigInteger(1 + random.nextInt(2000), random);
