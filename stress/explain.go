@@ -58,7 +58,9 @@ func needs(r *sim.Result, model weak.Model) (list []string) {
 	for i, e := range r.Trace {
 		switch e.Kind {
 		case sim.StaleRead:
-			if carrier := carrierOf(r.Trace, i); carrier != "" && carrier != e.Location {
+			if e.Torn {
+				add("needs tearing: %s is not volatile, so its two halves can be read apart", e.Location)
+			} else if carrier := carrierOf(r.Trace, i); carrier != "" && carrier != e.Location {
 				add("needs %s: %s is not volatile, so it does not publish %s", memory, carrier, e.Location)
 			} else {
 				add("needs %s: %s is not accessed as volatile, so a read of it can be stale", memory, e.Location)
@@ -74,6 +76,8 @@ func needs(r *sim.Result, model weak.Model) (list []string) {
 	}
 	if !slices.ContainsFunc(r.Schedule.Departures, isWeak) {
 		list = slices.Insert(list, 0, "fails even under sequential consistency")
+	} else if len(list) == 0 {
+		add("needs %s", memory)
 	}
 	return list
 }

@@ -19,7 +19,7 @@ func (s *search) reduce(ctx context.Context) (err error) {
 	shrinker := &shrinker{worker: s.finder, deadline: time.Now().Add(shrinkTime), ctx: ctx, failure: s.failed.Failure}
 	tries := 0
 	s.Subject, err = s.Reduce(s.run, func(runs int) bool {
-		plan := sim.Plan{Model: s.Model, Loose: s.Loose, Budget: s.Budget, Replay: &s.failed.Schedule}
+		plan := sim.Plan{Model: s.Model, Loose: s.Loose, Tearing: s.Tearing, Budget: s.Budget, Replay: &s.failed.Schedule}
 		failed := shrinker.try(plan)
 		for plan.Replay = nil; failed == nil && runs > 0 && shrinker.hasTime(); runs-- {
 			tries++

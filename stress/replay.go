@@ -26,7 +26,7 @@ func (s *search) investigate(ctx context.Context) (*Failure, error) {
 		return s.describe(s.failed, token, s.run, false), nil
 	}
 	const leastBudget = 100_000
-	plan := sim.Plan{Model: s.Model, Loose: s.Loose, Budget: min(cmp.Or(s.Budget, sim.DefaultBudget), leastBudget+4*s.failed.Steps)}
+	plan := sim.Plan{Model: s.Model, Loose: s.Loose, Tearing: s.Tearing, Budget: min(cmp.Or(s.Budget, sim.DefaultBudget), leastBudget+4*s.failed.Steps)}
 	shrinker := &shrinker{worker: s.finder, plan: plan, deadline: time.Now().Add(shrinkTime), ctx: ctx, failure: s.failed.Failure}
 	best := shrinker.shrink(s.failed)
 	if slices.ContainsFunc(best.Schedule.Departures, isWeak) {
@@ -38,11 +38,21 @@ func (s *search) investigate(ctx context.Context) (*Failure, error) {
 		return nil, shrinker.err
 	}
 
+	// An interruption leaves the replay a moment, which is enough unless the run is long.
+	const grace = 2 * time.Second
+	lenient, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })()
 	token := s.newToken()
 	for _, candidate := range []*sim.Result{best, s.failed} {
 		token.Schedule = candidate.Schedule
-		replayed, err := s.replay(context.WithoutCancel(ctx), token)
-		if err != nil {
+		replayed, err := s.replay(lenient, token)
+		if lenient.Err() != nil {
+			token.classes = unknownClasses
+			f := s.describe(candidate, token, s.run, false)
+			f.Untried = true
+			return f, nil
+		} else if err != nil {
 			return nil, err
 		}
 		if token.classes = replayed.classes; replayed.Failure.Kind == candidate.Failure.Kind {
@@ -98,6 +108,7 @@ func describeDivergence(index, count int, d schedule.Departure, site string) str
 	what := [schedule.KindCount]string{
 		schedule.Switch: "switch of threads", schedule.Stale: "stale read", schedule.Sticky: "stale read", schedule.Hoist: "early write",
 		schedule.Notify: "choice of a waiter", schedule.Spurious: "spurious event", schedule.Stall: "stall",
+		schedule.Tear: "torn read",
 	}[d.Kind]
 	text := fmt.Sprintf("the run diverges at choice %d of %d: ", index+1, count)
 	if site == "" {
@@ -125,7 +136,9 @@ func (c Config) adopt(token *Token) (_ Config, err error) {
 func (c *Config) reportReplay(ctx context.Context, token *Token) (*Report, *replayed, error) {
 	began := time.Now()
 	r, err := c.replay(ctx, token)
-	if err != nil {
+	if err != nil && ctx.Err() != nil {
+		return c.Interrupted(), new(replayed), nil
+	} else if err != nil {
 		return nil, nil, err
 	}
 	report, tally := newReport(c), make(map[string]int)
@@ -148,7 +161,7 @@ func Replay(ctx context.Context, c Config, token *Token) (*Report, error) {
 		return nil, err
 	}
 	report, r, err := c.reportReplay(ctx, token)
-	if err == nil && r.classes != token.classes && !report.Interrupted {
+	if err == nil && r.classes != token.classes && token.classes != unknownClasses && !report.Interrupted {
 		return nil, errors.New("the program's classes have changed since the token was made; add --changed to try its schedule on them")
 	}
 	return report, err
@@ -162,7 +175,7 @@ func ReplayChanged(ctx context.Context, c Config, token *Token) (*Report, error)
 		return nil, err
 	}
 	report, r, err := c.reportReplay(ctx, token)
-	if err != nil || r.Verdict == sim.Failed || report.Interrupted {
+	if err != nil || report.Interrupted || r.Verdict == sim.Failed {
 		return report, err
 	}
 	if report, err = explore(ctx, c, &r.Schedule); err == nil {

@@ -30,6 +30,8 @@ type Report struct {
 	Inconclusive int     `json:"inconclusive"`
 	Seconds      float64 `json:"seconds"`
 	Interrupted  bool    `json:"interrupted"`
+	// Unfinished says what the threads of the first run that spent its budget were doing.
+	Unfinished string `json:"unfinished,omitempty"`
 	// ReliedOnTime says that some run passed while a sleep or a short timeout gave other threads time.
 	ReliedOnTime bool `json:"reliedOnTime"`
 	// TouchesOutside says that the program writes files or opens sockets, and so had one worker.
@@ -63,6 +65,8 @@ type Failure struct {
 	Command string `json:"command,omitempty"`
 	// Replays is false if the failure did not come again in a new VM.
 	Replays bool `json:"replays"`
+	// Untried says that the check was interrupted before it could tell.
+	Untried bool `json:"untried,omitempty"`
 	// Test is the source of a Java program with the same failure, if the scenario was generated.
 	Test string `json:"test,omitempty"`
 
@@ -101,6 +105,13 @@ func newReport(c *Config) *Report {
 	return r
 }
 
+// Interrupted returns the report of a check that was interrupted before its first run.
+func (c *Config) Interrupted() *Report {
+	r := newReport(c)
+	r.Interrupted = true
+	return r
+}
+
 // count adds a run. tally counts the outcomes.
 func (r *Report) count(result *sim.Result, tally map[string]int) {
 	const mostOutcomes, longestOutcome = 10_000, 16 << 10
@@ -121,6 +132,7 @@ func (r *Report) count(result *sim.Result, tally map[string]int) {
 	case result.Verdict == sim.Failed:
 	case result.Verdict != sim.Finished:
 		r.Inconclusive++
+		r.Unfinished = cmp.Or(r.Unfinished, result.Unfinished)
 	case len(tally) < mostOutcomes || tally[outcome] > 0:
 		tally[outcome]++
 	default:

@@ -45,7 +45,7 @@ func isRare(d schedule.Departure) bool {
 }
 
 func isWeak(d schedule.Departure) bool {
-	return d.Kind == schedule.Stale || d.Kind == schedule.Sticky || d.Kind == schedule.Hoist
+	return d.Kind.IsWeak()
 }
 
 func (s *shrinker) hasTime() bool {

@@ -12,6 +12,7 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -56,6 +57,8 @@ type Config struct {
 
 	Model weak.Model
 	Loose bool
+	// Tearing lets a plain long or double be read as the halves of two values.
+	Tearing bool
 	// Budget is the most steps of one run.
 	Budget int
 
@@ -118,6 +121,11 @@ type search struct {
 	failed *sim.Result
 	run    int
 	err    error
+	// hired counts the workers, and retired lists those that have made their last run.
+	hired   int
+	retired []*sim.Worker
+	// closed is set once the report is final, although a worker may still be stuck.
+	closed bool
 }
 
 // Check explores a program. If ctx ends first, the report covers the runs so far.
@@ -134,10 +142,12 @@ func explore(ctx context.Context, c Config, near *schedule.Schedule) (_ *Report,
 		defer func() { err = errors.Join(err, s.Pool.Close()) }()
 	}
 	first, err := s.Pool.hire(&c, &s.over)
-	if err != nil {
+	if err != nil && ctx.Err() != nil {
+		return c.Interrupted(), nil
+	} else if err != nil {
 		return nil, err
 	}
-	defer s.Pool.dismiss(s.work(first))
+	defer s.Pool.dismiss(s.supervise(first))
 	if s.report.setOutcomes(s.tally); s.err != nil {
 		return nil, s.err
 	}
@@ -161,77 +171,91 @@ func explore(ctx context.Context, c Config, near *schedule.Schedule) (_ *Report,
 // soloRuns is how many runs the first worker makes by itself, to learn whether the program can have company.
 const soloRuns = 8
 
-// work runs the search, and returns the workers that it used.
-func (s *search) work(first *sim.Worker) (workers []*sim.Worker) {
-	began := time.Now()
-	defer s.keepTime(began)()
-	workers = append(workers, first)
+// supervise runs the search, ends it at its time limit and reports progress. It returns the workers that can be
+// used again: one that is stuck in a system call when the search is over is left behind.
+func (s *search) supervise(first *sim.Worker) []*sim.Worker {
+	const interval, grace, patience = 200 * time.Millisecond, 2 * time.Second, 3 * time.Second
+	began, done := time.Now(), make(chan struct{})
+	s.hired = 1
+	go func() { s.work(first); close(done) }()
+	ticks := time.NewTicker(interval)
+	defer ticks.Stop()
+	var limit <-chan time.Time
+	if s.Time > 0 {
+		limit = time.After(s.Time)
+	}
+	for overdue := time.Duration(0); overdue < patience; {
+		select {
+		case <-done:
+			overdue = patience
+		case <-limit:
+			if s.closing.Swap(true) {
+				s.over.Store(true)
+			}
+			limit = time.After(grace)
+		case <-ticks.C:
+			if s.over.Load() {
+				overdue += interval
+			} else if s.Progress != nil {
+				s.lock.Lock()
+				p := Progress{Runs: s.report.Runs, Outcomes: len(s.tally), Elapsed: time.Since(began)}
+				s.lock.Unlock()
+				s.Progress(p)
+			}
+		}
+	}
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	s.closed = true
+	s.report.Seconds, s.report.Workers, s.report.TouchesOutside = time.Since(began).Seconds(), s.hired, s.alone.Load()
+	return s.retired
+}
+
+// work has the workers make the runs.
+func (s *search) work(first *sim.Worker) {
 	s.serve(first, soloRuns, true)
+	var running sync.WaitGroup
+	defer running.Wait()
 	pool, err := ants.NewPool(s.Workers, ants.WithPanicHandler(func(cause any) { panic(cause) }))
 	if err != nil {
 		s.abort(err)
-		return workers
+	} else {
+		defer pool.Release()
 	}
-	defer pool.Release()
-	var running sync.WaitGroup
-	submit := func(job func()) {
+	for i := 1; i < s.Workers && s.wantsMore() && !s.alone.Load(); i++ {
 		running.Add(1)
-		if err := pool.Submit(func() { job(); running.Done() }); err != nil {
+		if err := pool.Submit(func() { s.assist(); running.Done() }); err != nil {
 			running.Done()
 			s.abort(err)
 		}
 	}
-	submit(func() { s.serve(first, -1, true) })
-	for i := 1; i < s.Workers && s.wantsMore() && !s.alone.Load(); i++ {
-		submit(func() {
-			w, err := s.Pool.hire(&s.Config, &s.over)
-			if err != nil {
-				s.abort(err)
-				return
-			}
-			s.lock.Lock()
-			workers = append(workers, w)
-			s.lock.Unlock()
-			s.serve(w, -1, false)
-		})
-	}
-	running.Wait()
-	s.report.Seconds, s.report.Workers, s.report.TouchesOutside = time.Since(began).Seconds(), len(workers), s.alone.Load()
-	return workers
+	s.serve(first, -1, true)
+	s.retire(first, 0)
 }
 
-// keepTime ends the search at its time limit, and reports progress, until the result is called.
-func (s *search) keepTime(began time.Time) (stop func()) {
-	const interval, grace = 200 * time.Millisecond, 2 * time.Second
-	done := make(chan struct{})
-	var keeper sync.WaitGroup
-	keeper.Go(func() {
-		ticks := time.NewTicker(interval)
-		defer ticks.Stop()
-		var limit <-chan time.Time
-		if s.Time > 0 {
-			limit = time.After(s.Time)
-		}
-		for {
-			select {
-			case <-done:
-				return
-			case <-limit:
-				if s.closing.Swap(true) {
-					s.over.Store(true)
-				}
-				limit = time.After(grace)
-			case <-ticks.C:
-				if s.Progress != nil {
-					s.lock.Lock()
-					p := Progress{Runs: s.report.Runs, Outcomes: len(s.tally), Elapsed: time.Since(began)}
-					s.lock.Unlock()
-					s.Progress(p)
-				}
-			}
-		}
-	})
-	return func() { close(done); keeper.Wait() }
+// assist is the life of a worker other than the first.
+func (s *search) assist() {
+	w, err := s.Pool.hire(&s.Config, &s.over)
+	if err != nil {
+		s.abort(err)
+		return
+	}
+	s.lock.Lock()
+	s.hired++
+	s.lock.Unlock()
+	s.serve(w, -1, false)
+	s.retire(w, 1)
+}
+
+// retire lists a worker at an index, or before it.
+func (s *search) retire(w *sim.Worker, index int) {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	if s.closed {
+		_ = w.Close() // nobody is left to tell
+	} else {
+		s.retired = slices.Insert(s.retired, min(index, len(s.retired)), w)
+	}
 }
 
 func (s *search) wantsMore() bool {
@@ -241,7 +265,7 @@ func (s *search) wantsMore() bool {
 func (s *search) abort(err error) {
 	s.lock.Lock()
 	defer s.lock.Unlock()
-	if !s.over.Swap(true) {
+	if !s.over.Swap(true) && !s.closed {
 		s.err = err
 	}
 }
@@ -268,7 +292,7 @@ func (s *search) serve(w *sim.Worker, count int, isFirst bool) {
 }
 
 func (s *search) plan(run, choices int) sim.Plan {
-	plan := sim.Plan{Number: run, Model: s.Model, Loose: s.Loose, Budget: s.Budget, Policy: schedule.NewPolicy(s.Seed, run, choices)}
+	plan := sim.Plan{Number: run, Model: s.Model, Loose: s.Loose, Tearing: s.Tearing, Budget: s.Budget, Policy: schedule.NewPolicy(s.Seed, run, choices)}
 	if s.near != nil && run%2 == 1 {
 		plan.Replay = &schedule.Schedule{Origin: s.near.Origin, Departures: s.near.Departures[:run/2%(len(s.near.Departures)+1)]}
 	}
@@ -278,7 +302,7 @@ func (s *search) plan(run, choices int) sim.Plan {
 func (s *search) count(w *sim.Worker, run int, result *sim.Result) {
 	s.lock.Lock()
 	defer s.lock.Unlock()
-	if s.failed != nil {
+	if s.failed != nil || s.closed {
 		return
 	}
 	s.report.count(result, s.tally)

@@ -106,7 +106,7 @@ func TestEachModelShowsItsOutcomesAndNoOthers(t *testing.T) {
 func TestCorrectProgramsPass(t *testing.T) {
 	for _, c := range [][2]string{
 		{"finiteLoop", ""}, {"interrupts", "6"}, {"pollsClock", "true"}, {"pollsState", ""}, {"collects", "2 1 true"}, {"pipes", "1"},
-		{"leavesNothingBehind", "0 Thread-0 null false\n0\ntrue\n1"}, {"awaitsCollection", ""}, {"hook", "7"},
+		{"leavesNothingBehind", "0 Thread-0 null false\n0\ntrue\n1"}, {"awaitsCollection", ""}, {"hook", "7"}, {"wakesLate", ""},
 	} {
 		t.Run(c[0], func(t *testing.T) {
 			config := caseOf(t, c[0])
@@ -141,6 +141,8 @@ func TestBugsAreFoundShrunkAndReplayed(t *testing.T) {
 		{"hoistedFlag", sim.Livelock, "keeps reading Cases.stop as false", "needs weak memory", 0, 1},
 		{"lostNotify", sim.Deadlock, `"main" waits on Object#`, sequential, 1, 0},
 		{"lockCycleBehindTimer", sim.Deadlock, `waits in ReentrantLock.lock, which "main" holds`, sequential, 1, 0},
+		{"lostNotifyBehindHeartbeat", sim.Deadlock, "only periodic timers are left", sequential, 1, 0},
+		{"lostNotifyBehindSchedulers", sim.Deadlock, "only periodic timers are left", sequential, 1, 0},
 		{"ifAroundWait", sim.Exception, "AssertionError", "needs a spurious event", 0, 0},
 		{"exits", sim.Exit, "status 3", sequential, 1, 0},
 	} {
@@ -185,6 +187,33 @@ func TestRunThatSpendsItsBudgetIsInconclusive(t *testing.T) {
 	config.Runs, config.Budget = 3, 1000
 	report := check(t, config)
 	assert.Equal(t, [3]int{3, 3, stress.StatusInconclusive}, [3]int{report.Runs, report.Inconclusive, report.Status()})
+	assert.Contains(t, report.Unfinished, "\"main\" runs\n      at Cases.endless(")
+}
+
+func TestTearingIsOptIn(t *testing.T) {
+	config := caseOf(t, "tears")
+	assert.Len(t, outcomesOf(t, config), 1)
+	config.Tearing = true
+	f := failureOf(t, config)
+	assert.True(t, f.Replays)
+	assert.Equal(t, []string{"needs tearing: Cases.wide is not volatile, so its two halves can be read apart"}, f.Needs)
+}
+
+func TestInterruptionEndsARunThatHasNoLoop(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	config := caseOf(t, "recurses")
+	config.Progress = func(stress.Progress) { cancel() }
+	report, err := stress.Check(ctx, config)
+	require.NoError(t, err)
+	assert.Equal(t, [2]int{1, stress.StatusInterrupted}, [2]int{report.Runs, report.Status()})
+}
+
+func TestInterruptionDuringTheBootStillGivesAReport(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	report, err := stress.Check(ctx, configOf(t, "-cp", classes, "Cases", "hook"))
+	require.NoError(t, err)
+	assert.Equal(t, stress.StatusInterrupted, report.Status())
 }
 
 func TestInterruptionKeepsTheRunsSoFar(t *testing.T) {

@@ -21,6 +21,9 @@ func (r *Report) String() string {
 	}
 	r.writeOutcomes(&b)
 	r.writeRaces(&b)
+	if r.Unfinished != "" && len(r.Failures) == 0 {
+		fmt.Fprintf(&b, "When the first unfinished run was given up:%s\n\n", r.Unfinished)
+	}
 	b.WriteString(r.summary() + "\n")
 	if r.ReliedOnTime && !r.Loose && len(r.Failures) == 0 {
 		b.WriteString("These runs relied on a sleep or a timeout being long enough for other threads. To test that, add --timing=loose.\n")
@@ -43,10 +46,10 @@ func (r *Report) summary() string {
 	switch {
 	case len(r.Failures) > 0:
 		verdict = "FAILED: " + string(r.Failures[0].Kind)
-	case r.Finished() == 0:
-		verdict = "INCONCLUSIVE: no run finished"
 	case r.Interrupted:
 		verdict = "INTERRUPTED: no failure"
+	case r.Finished() == 0:
+		verdict = "INCONCLUSIVE: no run finished"
 	}
 	text := fmt.Sprintf("%s in %s (%.1f s, memory %s, seed %d).", verdict, plural(r.Runs, "run"), r.Seconds, r.Memory, r.Seed)
 	if r.Inconclusive > 0 {
@@ -114,7 +117,9 @@ func (f *Failure) String() string {
 	for _, need := range f.Needs {
 		fmt.Fprintf(&b, "It %s.\n", need)
 	}
-	if !f.Replays {
+	if f.Untried {
+		b.WriteString("The check was interrupted before it could trace this run. A replay does that.\n")
+	} else if !f.Replays {
 		b.WriteString("It does NOT replay in a new VM: the program depends on something that weft does not control, such as a file or a socket.\n")
 	}
 	if f.Test != "" {

@@ -38,6 +38,9 @@ type Token struct {
 	jdk, command, classes uint32
 }
 
+// unknownClasses is the digest in a token whose run was not made in a new VM.
+const unknownClasses = 0
+
 func digest(text string) uint32 { return crc32.ChecksumIEEE([]byte(text)) }
 
 func (t *Token) String() string {

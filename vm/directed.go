@@ -108,7 +108,7 @@ func (d *Directed) BecomeMain(e native.Env) { d.Runtime.Adopt(e, d.Arena.Handle(
 // LoadMain loads the class that the options name, and does not initialise it.
 func (d *Directed) LoadMain(e native.Env) (*core.Class, error) {
 	if d.vm.options.Launch == flags.LaunchSource {
-		return nil, errors.New("a source file cannot be checked: compile it with javac -g, and name its class")
+		return nil, errors.New("a source file has to be compiled before it is checked")
 	}
 	return d.vm.loadMain(e)
 }
@@ -143,6 +143,9 @@ func (d *Directed) forgetThreads() {
 	d.Runtime.ForgetThreads()
 	d.Threads.Renumber()
 }
+
+// Halt makes [VM.Run] return a status, as Runtime.halt does.
+func (vm *VM) Halt(status int) { vm.ending.Halt(status) }
 
 // Close releases all that the VM holds.
 func (d *Directed) Close() error { return d.vm.Close() }

@@ -41,7 +41,7 @@ func runCheck(options *flags.Options, args []string) (status int, err error) {
 	context.AfterFunc(ctx, stop) // so that a second Ctrl-C ends the process at once
 	defer refuseTools()()
 	config := checkConfig(options, args)
-	result, err := checkSubject(ctx, config)
+	result, err := checkProgram(ctx, config)
 	if config.Progress != nil {
 		fmt.Fprint(os.Stderr, eraseLine)
 	}
@@ -58,6 +58,24 @@ func runCheck(options *flags.Options, args []string) (status int, err error) {
 	}
 	_, err = fmt.Print(result.text)
 	return result.status, err
+}
+
+// checkProgram is checkSubject for a program that may have yet to be compiled.
+func checkProgram(ctx context.Context, config stress.Config) (_ *verdict, err error) {
+	if config.VM.Options.Launch != flags.LaunchSource {
+		return checkSubject(ctx, config)
+	}
+	classes, err := os.MkdirTemp("", "weft-classes-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(classes)) }()
+	if config.VM, err = stress.CompileSource(ctx, config.VM, classes); ctx.Err() != nil {
+		return verdictOf(config.Interrupted()), nil
+	} else if err != nil {
+		return nil, err
+	}
+	return checkSubject(ctx, config)
 }
 
 func check(ctx context.Context, config stress.Config) (*stress.Report, error) {
@@ -81,7 +99,7 @@ func checkConfig(options *flags.Options, args []string) stress.Config {
 	model, _ := weak.ParseModel(c.Memory) // without the option, it is the zero model
 	config := stress.Config{
 		VM: vm.Config{Options: options}, Runs: c.Runs, Time: c.Time, Seed: c.Seed, Shard: c.Shard, Shards: c.Shards, Workers: c.Workers,
-		Model: model, Loose: c.LooseTiming, Budget: c.Steps,
+		Model: model, Loose: c.LooseTiming, Tearing: c.Tearing, Budget: c.Steps,
 		Command: func(token string) string { return replayCommand(args, len(options.Args), token) },
 	}
 	if !c.HasSeed {
@@ -105,7 +123,7 @@ func showProgress(p stress.Progress) {
 // replayCommand rewrites the command line to replay a token. Its last programArgs words are the program's own.
 func replayCommand(args []string, programArgs int, token string) string {
 	own := max(len(args)-programArgs, 0)
-	searching := regexp.MustCompile(`^--(stress$|changed$|(runs|time|seed|memory|timing|shard|workers|steps|replay|report|trace)=)`)
+	searching := regexp.MustCompile(`^--(stress$|changed$|tearing$|(runs|time|seed|memory|timing|shard|workers|steps|replay|report|trace)=)`)
 	words := slices.Concat([]string{os.Args[0], "--replay=" + token}, slices.DeleteFunc(slices.Clone(args[:own]), searching.MatchString), args[own:])
 	harmless := regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 	for i, word := range words {

@@ -43,7 +43,11 @@ func checkSubject(ctx context.Context, config stress.Config) (*verdict, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &verdict{suite.Of(report), report.WriteJSON, report.String(), report.Status()}, nil
+	return verdictOf(report), nil
+}
+
+func verdictOf(r *stress.Report) *verdict {
+	return &verdict{suite.Of(r), r.WriteJSON, r.String(), r.Status()}
 }
 
 func checkOne(ctx context.Context, config stress.Config) (*stress.Report, error) {

@@ -31,6 +31,29 @@ func TestLinearizableWritesEachFormOfReportAndReplays(t *testing.T) {
 	assert.Contains(t, read(results), `<failure type="outcome" message="No order of these calls on a new java.util.HashMap`)
 }
 
+func TestSourceFileIsCompiledOnceAndChecked(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "né script")
+	require.NoError(t, os.WriteFile(file, []byte(`#!/bin/java
+		public class Counter extends Base {
+			public static void main(String[] args) throws Exception {
+				Thread other = new Thread(() -> count++);
+				other.start();
+				count++;
+				other.join();
+				assert count == 2 : args[0];
+			}
+		}
+		class Base { static int count; }`), 0o600))
+	found := finish(t, weft(t, "--stress", "--runs=5000", "--source", "17", file, "lost"))
+	require.Equal(t, 1, found.status, found)
+	assert.Contains(t, found.stdout, "AssertionError: lost\n\tat Counter.main(Counter.java:8)")
+
+	require.NoError(t, os.WriteFile(file+".java", []byte("class A { int a = b; }"), 0o600))
+	refused := finish(t, weft(t, printedToken.FindString(found.stdout), file+".java"))
+	assert.Equal(t, statusUnusable, refused.status)
+	assert.Regexp(t, `(?s)^\S*né script.java:1: error: cannot find symbol.*error: compilation failed\n$`, refused.stderr)
+}
+
 func TestSubjectsThatDoNotGoTogetherAreRefused(t *testing.T) {
 	for message, args := range map[string][]string{
 		"--test needs --stress":           {"--test=A"},

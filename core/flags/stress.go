@@ -26,8 +26,8 @@ type Check struct {
 	HasSeed       bool
 	Shard, Shards int
 	// Memory is jmm, tso, sc or empty.
-	Memory      string
-	LooseTiming bool
+	Memory               string
+	LooseTiming, Tearing bool
 
 	// Test is CLASS or CLASS#METHOD, and Linearizable a class. Either takes the place of a main class.
 	Test, Linearizable string
@@ -70,6 +70,8 @@ var checkOptions = []option{
 			c.LooseTiming = s == "loose"
 			return setChoice(&s, s, "exact", "loose")
 		}),
+	checkOption("--tearing", "", "let a racy read of a plain long or double return the halves of two values, as a 32-bit JVM may",
+		func(c *Check, _ string) error { return set(&c.Tearing, true) }),
 	checkOption("--shard=", "i/n", "make only the i-th of n shares of the runs; i counts from 0 or from 1", (*Check).setShard),
 	checkOption("--workers=", "n", "the number of VMs that make runs; by default one for each core",
 		func(c *Check, s string) error { return setNumber(&c.Workers, s, 1, 1024) }),
@@ -150,6 +152,8 @@ func (p *parser) finishCheck() error {
 		switch {
 		case name == "--changed" && c.Replay == "":
 			return errors.New("--changed needs --replay")
+		case name == "--tearing" && c.Memory != "" && c.Memory != "jmm":
+			return errors.New("--tearing needs --memory=jmm")
 		case name == "--ops" && c.Linearizable == "":
 			return errors.New("--ops needs --linearizable")
 		case name == "--test" && c.Linearizable != "":

@@ -9,6 +9,7 @@ package junit
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -127,6 +128,8 @@ func Prepare4(e native.Env, class *core.Class, id string) (sim.Program, error) {
 const (
 	launcherFactory = "org.junit.platform.launcher.core.LauncherFactory"
 	selectors       = "org.junit.platform.engine.discovery.DiscoverySelectors"
+	// plainID matches the id of a test that is not nested and has no parameters.
+	plainID = `^\[engine:junit-jupiter\]/\[class:([^\]]+)\]/\[method:([^(]+)\(\)\]$`
 )
 
 // Find5 lists the JUnit 5 tests of a class. A parameterized test, a repeated one and a factory each count as one.
@@ -182,6 +185,13 @@ func Prepare5(e native.Env, id string) (sim.Program, error) {
 	}
 	c := &upcall.Chain{Env: e}
 	launcher, plan := discover5(c, c.Static(selectors, "selectUniqueId(Ljava/lang/String;)", c.String(id)))
+	if names := regexp.MustCompile(plainID).FindStringSubmatch(id); names != nil && c.Primitive(c.Call(plan, "containsTests")).Bool() {
+		if class, err := upcall.Load(e, names[1]); err == nil {
+			if plain := planPlain(c, class, names[2]); plain != nil {
+				return plain.run, nil
+			}
+		}
+	}
 	listeners := c.Array("org.junit.platform.launcher.TestExecutionListener", c.New("org.junit.platform.launcher.listeners.SummaryGeneratingListener"))
 	launcherRoot, planRoot, listenersRoot := e.Arena.NewRoot(launcher.Ref()), e.Arena.NewRoot(plan.Ref()), e.Arena.NewRoot(listeners.Ref())
 	return func(r sim.Run) error {

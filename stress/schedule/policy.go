@@ -181,7 +181,7 @@ func (p *Policy) Decide(kind Kind, most int) int {
 		return 1 + p.random.IntN(most)
 	case kind == Hoist && p.happens(p.hoist):
 		return 1
-	case kind == Notify:
+	case kind == Notify, kind == Tear:
 		return p.random.IntN(most + 1)
 	case kind == Spurious && p.spuriousLeft > 0 && p.happens(p.spurious):
 		p.spuriousLeft--

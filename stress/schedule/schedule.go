@@ -22,8 +22,12 @@ const (
 	Notify               // notify wakes the waiter with this place in the wait set
 	Spurious             // a wait or park returns, or a weak compare-and-set fails, for no reason
 	Stall                // no thread runs until the next deadline
+	Tear                 // a stale long or double has its low half (1) or its high half (2) from the newest store
 	KindCount
 )
+
+// IsWeak reports whether a departure of this kind breaks sequential consistency.
+func (k Kind) IsWeak() bool { return k == Stale || k == Sticky || k == Hoist || k == Tear }
 
 // ThreadID names a thread by its ancestry.
 type ThreadID uint32

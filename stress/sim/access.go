@@ -160,6 +160,9 @@ func (w controller) Load(_ *threads.Thread, x jmm.Access) (core.Slot, error) {
 		return x.Load(w.vm.Heap), nil
 	}
 	a := w.current
+	if w.lull.watched {
+		w.watchLoad(&x)
+	}
 	if x.Field != 0 {
 		if f := w.vm.Arena.Field(x.Field); f.Access.Has(core.AccFinal) {
 			return w.loadFinal(a, &x, f), nil
@@ -181,7 +184,12 @@ func (w controller) Load(_ *threads.Thread, x jmm.Access) (core.Slot, error) {
 	if x.Kind == core.Reference {
 		a.tag(value.Ref(), frozen)
 	}
-	w.tellLoad(a, &x, c, age)
+	if age > 0 {
+		if w.noteEffect(); x.Kind.IsWide() && access.Mode == jmm.Plain {
+			value = w.tear(a, value, c.At(0).Value)
+		}
+	}
+	w.tellLoad(a, &x, c, age, value)
 	if x.Mode != jmm.Plain {
 		w.trySolo(a)
 	}
@@ -215,6 +223,15 @@ func (w *Worker) chooseStore(a *actor, c *cell, mode jmm.Mode, oldest int) (age 
 		a.staleRun, a.spin = a.staleRun+1, spinWatch{}
 	}
 	return age
+}
+
+// tear may give a stale long or double one half of the newest value (JLS 17.7).
+func (w *Worker) tear(a *actor, stale, newest core.Slot) core.Slot {
+	if w.plan.Model != weak.JMM || !w.plan.Tearing && w.guide == nil || a.sticky.site == a.site {
+		return stale
+	}
+	fresh := [...]core.Slot{0, 1<<32 - 1, 1<<64 - 1<<32}[w.decide(a, schedule.Tear, 2)]
+	return stale&^fresh | newest&fresh
 }
 
 func (w *Worker) describeMiss(c *cell, age int) string {
@@ -276,7 +293,7 @@ func (w *Worker) write(x *jmm.Access, value core.Slot) {
 	plain := *x
 	plain.Mode = jmm.Plain // one goroutine runs at a time, so the processor needs no fence
 	if plain.Load(w.vm.Heap) != value {
-		w.changes++
+		w.noteChange(x)
 		plain.Store(w.vm.Heap, value)
 	}
 }
@@ -313,8 +330,11 @@ func (w controller) Update(_ *threads.Thread, x jmm.Access, change jmm.Change) (
 }
 
 func (w *Worker) update(x *jmm.Access, change jmm.Change) (witness core.Slot, done bool) {
+	if w.lull.watched {
+		w.watchLoad(x)
+	}
 	if witness, done = x.Update(w.vm.Heap, change); witness != x.Load(w.vm.Heap) {
-		w.changes++
+		w.noteChange(x)
 	}
 	return witness, done
 }
@@ -337,6 +357,7 @@ func (w controller) Freeze(_ *threads.Thread, object core.Ref) {
 
 // Copying implements [jmm.Observer]. A copy reads the newest values, and every thread sees what it writes.
 func (w controller) Copying(_ *threads.Thread, from, to jmm.Range) error {
+	w.noteOpaque()
 	if w.changes++; !w.simulates() {
 		return nil
 	}
@@ -409,6 +430,7 @@ func (sweeper) BeforeCollection() {}
 
 func (w sweeper) Sweep(forward func(core.Ref) core.Ref) {
 	w.collected = true
+	w.noteEffect()
 	w.changes++
 	cells := make(map[location]*cell, len(w.cells))
 	for l, c := range w.cells {

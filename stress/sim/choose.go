@@ -104,7 +104,7 @@ func (w *Worker) record(a *actor, kind schedule.Kind, value uint32) {
 func (w *Worker) spend(steps int) error {
 	w.now += int64(steps) * stepNanos
 	if w.steps += steps; w.steps > w.plan.Budget {
-		w.stop(Inconclusive)
+		w.giveUp()
 	} else if w.canceled.Load() {
 		w.stop(Canceled)
 	}
@@ -148,12 +148,14 @@ func (w *Worker) block(a *actor, h hindrance) error {
 	}
 	h.company = h.stalls && w.anyOther(a, w.canRun)
 	a.hindrance = h
+	w.noteBlocking(a)
 	w.arrive(a, w.sites.blocking(a.site))
 	err := w.pass(a, w.choose(a, false))
 	if a.state != spinning {
 		w.changes++
 	}
 	w.reliedOnTime = w.reliedOnTime || h.company && int64(h.deadline) <= w.now
+	w.noteWaking(a)
 	a.hindrance = hindrance{}
 	return err
 }
@@ -266,7 +268,7 @@ func (w *Worker) idle() {
 		w.awaitOutside(sleeper)
 	case sleeper == nil:
 		w.reportHang()
-	case !w.reportLockCycle():
+	case !w.reportLockCycle() && !w.reportBehindTimers():
 		_ = w.spend(jumpSteps) // the caller looks at the verdict
 		w.now = max(w.now, int64(sleeper.deadline))
 		if w.jumps++; w.jumps%stickyJumps == 0 {
@@ -282,7 +284,7 @@ func (w *Worker) awaitOutside(sleeper *actor) {
 	for !slices.ContainsFunc(w.live, w.canRun) && w.spend(0) == nil {
 		waited := time.Since(start)
 		if sleeper == nil && waited > outsidePatience {
-			w.stop(Inconclusive)
+			w.giveUp()
 		}
 		time.Sleep(min(interval+waited/8, 10*time.Millisecond))
 		w.now = from + int64(time.Since(start))

@@ -18,8 +18,7 @@ type controller struct{ *Worker }
 // Watch implements [jmm.Observer].
 func (w controller) Watch(m *core.Method) jmm.Events {
 	events := jmm.Accesses | jmm.Loops
-	usesClass := m.IsStatic() || m.Name.Get().String() == core.ConstructorName
-	if usesClass && !jmm.IsJDK(m.Class.Get()) || hookOf(m) != nil {
+	if !jmm.IsJDK(m.Class.Get()) || hookOf(m) != nil {
 		events |= jmm.Entries
 	}
 	return events
@@ -57,10 +56,10 @@ func (controller) Ending(*threads.Thread) {}
 // Entered implements [jmm.Observer].
 func (w controller) Entered(t *threads.Thread, m *core.Method) error {
 	if !m.Class.Get().Loader().IsBoot() {
-		if w.simulates() {
+		if w.simulates() && len(w.inits) > 0 && (m.IsStatic() || m.Name.Get().String() == core.ConstructorName) {
 			w.use(w.current, m.Class.Get())
 		}
-		return nil
+		return w.spend(0) // a recursion can last for hours without a loop
 	}
 	frame := interp.Top(t)
 	in := w.instructionAt(frame.Site())

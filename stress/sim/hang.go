@@ -88,10 +88,7 @@ func (w *Worker) reportHang() {
 	if w.reportLockCycle() {
 		return
 	}
-	stuck := slices.DeleteFunc(slices.Clone(w.live), func(a *actor) bool {
-		own, _ := w.applicationSite(a.thread)
-		return a.thread.IsDaemon() && own == nil
-	})
+	stuck := w.threadsOfNote()
 	if slices.ContainsFunc(w.live, func(a *actor) bool { return a.state == spinning }) {
 		w.reportStuck(Livelock, "a loop can never end", stuck)
 	} else {
@@ -99,24 +96,47 @@ func (w *Worker) reportHang() {
 	}
 }
 
+// threadsOfNote leaves out the daemons that run none of the application's code.
+func (w *Worker) threadsOfNote() []*actor {
+	return slices.DeleteFunc(slices.Clone(w.live), func(a *actor) bool {
+		own, _ := w.applicationSite(a.thread)
+		return a.thread.IsDaemon() && own == nil
+	})
+}
+
 func (w *Worker) reportStuck(kind FailureKind, headline string, stuck []*actor) {
-	message := headline + ":"
-	for _, a := range stuck {
-		message += fmt.Sprintf("\n  %q %s", w.threadName(a), w.describeHindrance(a, a.hindrance))
+	_ = w.fail(Failure{Kind: kind, Message: headline + ":" + w.describeThreads(stuck)}) // the caller looks at the verdict
+}
+
+// giveUp ends a run as inconclusive.
+func (w *Worker) giveUp() {
+	const mostListed = 12
+	if w.verdict == 0 {
+		listed := w.threadsOfNote()
+		w.unfinished = w.describeThreads(listed[:min(len(listed), mostListed)])
+		w.stop(Inconclusive)
+	}
+}
+
+func (w *Worker) describeThreads(actors []*actor) (text string) {
+	for _, a := range actors {
+		text += fmt.Sprintf("\n  %q %s", w.threadName(a), w.describeHindrance(a, a.hindrance))
 		if holder := w.holder(a); holder != nil {
-			message += fmt.Sprintf(", which %q holds", w.threadName(holder))
+			text += fmt.Sprintf(", which %q holds", w.threadName(holder))
 		}
 		if own, _ := w.applicationSite(a.thread); own != nil {
-			message += "\n      at " + own.String()
+			text += "\n      at " + own.String()
 		}
 	}
-	_ = w.fail(Failure{Kind: kind, Message: message}) // the caller looks at the verdict
+	return text
 }
 
 func (w *Worker) describeHindrance(a *actor, h hindrance) string {
 	t := a.thread
 	_, called := w.applicationSite(t)
 	switch {
+	case h.state == ready:
+		return "runs"
 	case h.state == spinning && a.sticky.site != nil:
 		return a.sticky.account
 	case h.state == spinning:

@@ -45,9 +45,7 @@ func (r Run) Tell(format string, args ...any) {
 // IsSequentiallyConsistent reports whether every load so far has returned the newest store, and every
 // store has come in its turn.
 func (r Run) IsSequentiallyConsistent() bool {
-	return !slices.ContainsFunc(r.worker.departures, func(d schedule.Departure) bool {
-		return d.Kind == schedule.Stale || d.Kind == schedule.Sticky || d.Kind == schedule.Hoist
-	})
+	return !slices.ContainsFunc(r.worker.departures, func(d schedule.Departure) bool { return d.Kind.IsWeak() })
 }
 
 // Finish ends the run as passed, whatever threads are left. The program returns the result.

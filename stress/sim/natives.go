@@ -2,6 +2,7 @@ package sim
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -53,8 +54,11 @@ func (w controller) Intercept(m *core.Method, body interp.Native) interp.Native 
 			return inner(t, args, body)
 		}
 	}
+	waits := hasAnyPrefix(name, "java/lang/Thread.sleep", "java/lang/Object.wait", "jdk/internal/misc/Unsafe.park")
 	return func(t *threads.Thread, args []core.Slot) (core.Slot, error) {
-		w.changes++
+		if w.changes++; !waits {
+			w.noteOpaque()
+		}
 		return wrap(t, args, body)
 	}
 }
@@ -90,7 +94,7 @@ func (w *Worker) wrapperOf(name string) wrapper {
 
 func (w *Worker) readingClock(body interp.Native) interp.Native {
 	return func(t *threads.Thread, args []core.Slot) (core.Slot, error) {
-		if w.current.atomic > 0 {
+		if w.noteOpaque(); w.current.atomic > 0 {
 			// Whatever an initialiser seeds from the clock must not depend on when it runs.
 			defer func(now int64) { w.now = now }(w.now)
 			w.now = firstNanos
@@ -208,18 +212,26 @@ func hookOf(m *core.Method) hook {
 		return nil
 	}
 	const stampedLock = "java/util/concurrent/locks/StampedLock."
-	switch qualifiedName(m) {
+	name := qualifiedName(m)
+	if isLazy(name) {
+		return (*Worker).linkLazily
+	}
+	switch name {
 	case "java/lang/Thread.dispatchUncaughtException":
 		return (*Worker).uncaught
-	case "java/lang/invoke/VarForm.resolveMemberName", "java/lang/invoke/VarHandle.getMethodHandleUncached",
-		"java/lang/invoke/MethodType.makeImpl", "java/lang/invoke/LambdaForm.compileToBytecode",
-		"java/lang/Class.privateGetDeclaredMethods", "java/lang/Class.privateGetDeclaredFields", "java/lang/Class.privateGetDeclaredConstructors":
-		return (*Worker).linkLazily
+	case "jdk/internal/reflect/ReflectionFactory.inflationThreshold":
+		return returning(core.IntSlot(math.MaxInt32))
+	case "jdk/internal/reflect/ReflectionFactory.useNativeAccessorOnly":
+		return returning(core.BoolSlot(true))
 	case "java/lang/ClassLoader.loadClass":
 		if m.Descriptor.Get().String() == "(Ljava/lang/String;)Ljava/lang/Class;" {
 			return (*Worker).loadLazily
 		}
 		return nil
+	case "java/util/concurrent/ScheduledThreadPoolExecutor.delayedExecute":
+		return (*Worker).schedulingTask
+	case "java/util/Timer.sched":
+		return (*Worker).schedulingTimerTask
 	case "java/lang/Shutdown.add":
 		return func(w *Worker, _ []core.Slot) error { w.hasHooks = true; return nil }
 	case stampedLock + "tryOptimisticRead", stampedLock + "tryConvertToOptimisticRead":

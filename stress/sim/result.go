@@ -15,6 +15,8 @@ type Plan struct {
 	Model weak.Model
 	// Loose lets the policy stall threads past the deadlines of others.
 	Loose bool
+	// Tearing lets it tear stale reads of a long or a double.
+	Tearing bool
 	// Budget is by default DefaultBudget.
 	Budget int
 	// Number is for a program that varies its input from run to run.
@@ -86,6 +88,8 @@ type Result struct {
 	Outcome string
 	Stderr  string
 	Failure Failure
+	// Unfinished has a line for each thread of a run that spent its budget.
+	Unfinished string
 	// Schedule replays the run.
 	Schedule schedule.Schedule
 	// Races lists those at locations that this worker has not listed before.
@@ -105,7 +109,7 @@ type Result struct {
 
 func (w *Worker) conclude() *Result {
 	r := &Result{
-		Verdict: w.verdict, Outcome: string(w.streams.out.take()), Stderr: string(w.streams.err.take()), Failure: w.failure,
+		Verdict: w.verdict, Outcome: string(w.streams.out.take()), Stderr: string(w.streams.err.take()), Failure: w.failure, Unfinished: w.unfinished,
 		Schedule: schedule.Schedule{Origin: w.origin, Departures: slices.Clone(w.departures)},
 		Races:    w.races, Choices: w.choices, Preemptions: w.preemptions, Steps: w.steps, ReliedOnTime: w.reliedOnTime,
 	}

@@ -42,15 +42,18 @@ type run struct {
 	steps, passes, choices, preemptions, jumps int
 	// changes grows whenever something happens that a waiting loop might notice.
 	changes uint64
+	lull    lull
 
 	collected, servicesRun, startingServices, shuttingDown, exited, reliedOnTime bool
 
 	verdict Verdict // zero until the run is over
 	failure Failure
-	fatal   error
-	outcome *string
-	races   []Race
-	trace   *tracer
+	// unfinished describes the threads of a run that was given up.
+	unfinished string
+	fatal      error
+	outcome    *string
+	races      []Race
+	trace      *tracer
 }
 
 // actor is a thread.
@@ -73,10 +76,14 @@ type actor struct {
 	hindrance
 	spin  spinWatch
 	polls pollWatch
+	// napped is a digest of the stack at the thread's last wait in a lull.
+	napped uint64
 
 	// atomic is the depth of atomic steps, and hashes the thread's own HashState meanwhile.
 	atomic int
 	hashes uint64
+	// isLazy says that the outermost is a call of a lazy method.
+	isLazy bool
 	// changesBefore is the count of changes when the outermost began, or hasPaused if others have run since.
 	changesBefore uint64
 	// unparked is what those who unparked the thread had done.
@@ -157,6 +164,7 @@ func (w *Worker) admit(parent *actor, t *threads.Thread, body func()) *actor {
 	}
 	w.actors, w.live = append(w.actors, a), append(w.live, a)
 	w.changes++
+	w.noteEffect()
 	if w.verdict != 0 {
 		t.Abandon()
 	}
@@ -207,6 +215,7 @@ func (w *Worker) carry(a *actor) {
 	a.view.Drain()
 	w.live = slices.DeleteFunc(w.live, func(other *actor) bool { return other == a })
 	w.changes++
+	w.noteEffect()
 	if w.verdict != 0 {
 		return
 	}

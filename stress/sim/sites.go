@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"iter"
+	"maps"
 	"strings"
 
 	"github.com/weft-jvm/weft/core"
@@ -78,8 +79,9 @@ func (tb *siteTable) beginRun() {
 	}
 }
 
-func (tb *siteTable) forgetInstructions() {
-	clear(tb.byInsn)
+// forgetInstructions drops those that a rewind to a size of the arena has undone.
+func (tb *siteTable) forgetInstructions(size core.Offset) {
+	maps.DeleteFunc(tb.byInsn, func(at core.Offset, _ *instruction) bool { return at >= size })
 	clear(tb.recent[:])
 }
 
@@ -135,7 +137,10 @@ func (w *Worker) siteOf(a interp.Activation) *site {
 // stableName names a class in a way that does not depend on what was loaded before it.
 func stableName(c *core.Class) string {
 	name, _, hidden := strings.Cut(c.String(), "/")
-	if hidden {
+	if isProxy(c) {
+		name = name[strings.LastIndexByte(name, '.')+1:]
+	}
+	if hidden || isProxy(c) {
 		name = strings.TrimRight(name, "0123456789")
 	}
 	return strings.Clone(name)

@@ -53,6 +53,8 @@ type Event struct {
 	Location string
 	// Missed is, for a stale read, the index of the newest write.
 	Missed int
+	// Torn says that it has seen half of that write.
+	Torn bool
 	// Stack has a line for each frame, newest first.
 	Stack []string
 }
@@ -112,11 +114,14 @@ func (w *Worker) noteAccess(a *actor, x *jmm.Access, e Event) {
 	w.note(a, e)
 }
 
-func (w *Worker) tellLoad(a *actor, x *jmm.Access, c *cell, age int) {
+func (w *Worker) tellLoad(a *actor, x *jmm.Access, c *cell, age int, value core.Slot) {
 	if w.tracing() {
-		e := Event{Kind: Read, Text: "reads @: " + w.show(c.At(age).Value, x.Kind)}
+		e := Event{Kind: Read, Text: "reads @: " + w.show(value, x.Kind), Torn: value != c.At(age).Value}
 		if age > 0 {
 			e.Kind, e.Missed = StaleRead, int(c.At(0).Note)
+		}
+		if e.Torn {
+			e.Text += fmt.Sprintf(", torn between %s and %s", w.show(c.At(age).Value, x.Kind), w.show(c.At(0).Value, x.Kind))
 		}
 		w.noteAccess(a, x, e)
 	}

@@ -129,6 +129,14 @@ func TestJUnit5(t *testing.T) {
 	assert.True(t, f.Replays)
 }
 
+func TestJUnit5LifecycleIsTheSameWithAndWithoutTheEngine(t *testing.T) {
+	_, tests := check(t, withJUnit(t, 1), "Five.Lifecycle")
+	for name, calls := range map[string]string{"inEngine": "ABCDEFG", "plain": "ABCDEFG", "assumes": "ABCEFG"} {
+		require.Len(t, tests[name].Failures, 1, name)
+		assert.Equal(t, calls, tests[name].Failures[0].Stderr, name)
+	}
+}
+
 func TestJCStress(t *testing.T) {
 	c := configOf(t, classes, 500)
 	report, tests := check(t, c, "Litmus")

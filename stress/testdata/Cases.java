@@ -56,6 +56,56 @@ public class Cases {
         beat.start();
     }
 
+    static void lostNotifyBehindHeartbeat() throws Exception {
+        Thread beat = thread(() -> { while (true) { Thread.sleep(100); b++; } });
+        beat.setDaemon(true);
+        beat.start();
+        lostNotify();
+    }
+
+    static void lostNotifyBehindSchedulers() throws Exception {
+        AtomicLong beats = new AtomicLong();
+        ScheduledExecutorService scheduler = Executors.newScheduledThreadPool(2);
+        scheduler.scheduleAtFixedRate(beats::incrementAndGet, 1, 1, TimeUnit.SECONDS);
+        new Timer(true).schedule(new TimerTask() { public void run() { b++; } }, 0, 300);
+        lostNotify();
+        scheduler.shutdownNow();
+    }
+
+    /** Each wait is ended by a timer, after many firings that seem to do nothing. */
+    static void wakesLate() throws Exception {
+        Semaphore done = new Semaphore(0);
+        AtomicInteger beats = new AtomicInteger();
+        ScheduledExecutorService scheduler = Executors.newScheduledThreadPool(1);
+        scheduler.scheduleWithFixedDelay(() -> x++, 1, 1, TimeUnit.SECONDS);
+        scheduler.scheduleWithFixedDelay(() -> { beats.incrementAndGet(); }, 1, 1, TimeUnit.SECONDS);
+        scheduler.schedule(() -> done.release(), 60, TimeUnit.SECONDS);
+        done.acquire();
+        long until = System.nanoTime() + 60_000_000_000L;
+        for (java.util.function.BooleanSupplier ripe : List.<java.util.function.BooleanSupplier>of(
+                () -> System.nanoTime() > until, () -> x > 180, () -> beats.get() > 240, () -> ++y > 60)) {
+            CountDownLatch latch = new CountDownLatch(1);
+            Future<?> poll = scheduler.scheduleAtFixedRate(() -> { if (ripe.getAsBoolean()) latch.countDown(); }, 1, 1, TimeUnit.SECONDS);
+            latch.await();
+            poll.cancel(false);
+        }
+        CountDownLatch ticks = new CountDownLatch(60);
+        scheduler.scheduleAtFixedRate(ticks::countDown, 1, 1, TimeUnit.SECONDS);
+        ticks.await();
+        scheduler.shutdown();
+        start(() -> { for (int i = 0; i < 60; i++) Thread.sleep(10); }).join();
+    }
+
+    static long wide;
+
+    static void tears() throws Exception {
+        both(() -> wide = -1, () -> { long seen = wide; assert seen == 0 || seen == -1 : "torn"; });
+    }
+
+    static int recurses() { return fibonacci(60); }
+
+    static int fibonacci(int n) { return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2); }
+
     static void storeBuffering() throws Exception {
         both(() -> { x = 1; a = y; }, () -> { y = 1; b = x; });
         System.out.print(a + " " + b);

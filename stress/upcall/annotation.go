@@ -28,6 +28,9 @@ func MethodAnnotations(m *core.Method) Annotations {
 	return readAnnotations(m.Class.Get(), m.Attributes)
 }
 
+// FieldAnnotations returns those of a field.
+func FieldAnnotations(f *core.Field) Annotations { return readAnnotations(f.Class.Get(), f.Attributes) }
+
 // Of returns those of one type.
 func (all Annotations) Of(class string) Annotations {
 	return slices.DeleteFunc(slices.Clone(all), func(a Annotation) bool { return a.Type != class })

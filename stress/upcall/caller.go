@@ -56,20 +56,28 @@ func Catch(e native.Env, err error) (core.Handle, error) {
 // NameOf returns a method's name as a string that outlives the VM.
 func NameOf(m *core.Method) string { return strings.Clone(m.Name.Get().String()) }
 
-// Methods yields the methods of a class, then of its superclasses, then of their interfaces.
+// Supertypes yields a class, then its superclasses, then their interfaces.
+func Supertypes(c *core.Class) iter.Seq[*core.Class] {
+	return func(yield func(*core.Class) bool) {
+		var classes []*core.Class
+		for super := c; super != nil; super = super.Super.Get() {
+			classes = append(classes, super)
+		}
+		for i := 0; i < len(classes) && yield(classes[i]); i++ {
+			for _, id := range classes[i].Interfaces.All() {
+				classes = append(classes, core.MemoryOf(c).Class(id))
+			}
+		}
+	}
+}
+
+// Methods yields the methods of each of [Supertypes].
 func Methods(c *core.Class) iter.Seq[*core.Method] {
 	return func(yield func(*core.Method) bool) {
-		var classes []*core.Class
-		for ; c != nil; c = c.Super.Get() {
-			classes = append(classes, c)
-		}
-		for i := 0; i < len(classes); i++ {
-			for _, id := range classes[i].Interfaces.All() {
-				classes = append(classes, core.MemoryOf(classes[i]).Class(id))
-			}
-			methods := classes[i].Methods.All()
-			for j := range methods {
-				if !yield(&methods[j]) {
+		for class := range Supertypes(c) {
+			methods := class.Methods.All()
+			for i := range methods {
+				if !yield(&methods[i]) {
 					return
 				}
 			}

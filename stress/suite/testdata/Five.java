@@ -14,6 +14,24 @@ class Five {
         assertEquals(2, plain);
     }
 
+    static class Base {
+        static String calls = "";
+
+        @BeforeAll static void first() { calls += "A"; }
+        @BeforeEach void outerBefore() { calls += "B"; }
+        @AfterEach void outerAfter() { calls += "F"; }
+        @AfterAll static void last() { System.err.print(calls + "G"); throw new IllegalStateException(); }
+    }
+
+    static class Lifecycle extends Base {
+        @BeforeEach void innerBefore() { calls += "C"; }
+        @AfterEach void innerAfter() { calls += "E"; }
+
+        @Test void plain() { calls += "D"; }
+        @Test void assumes() { Assumptions.assumeTrue(false); calls += "D"; }
+        @Test @Timeout(1) void inEngine() { calls += "D"; }
+    }
+
     @Disabled @Test void disabled() { Assertions.fail(); }
 
     @Nested class Inner {
