@@ -143,6 +143,7 @@ func TestBugsAreFoundShrunkAndReplayed(t *testing.T) {
 		{"lockCycleBehindTimer", sim.Deadlock, `waits in ReentrantLock.lock, which "main" holds`, sequential, 1, 0},
 		{"lostNotifyBehindHeartbeat", sim.Deadlock, "only periodic timers are left", sequential, 1, 0},
 		{"lostNotifyBehindSchedulers", sim.Deadlock, "only periodic timers are left", sequential, 1, 0},
+		{"pollsInVain", sim.Livelock, `"main" sleeps`, sequential, 0, 0},
 		{"ifAroundWait", sim.Exception, "AssertionError", "needs a spurious event", 0, 0},
 		{"exits", sim.Exit, "status 3", sequential, 1, 0},
 	} {
@@ -188,6 +189,18 @@ func TestRunThatSpendsItsBudgetIsInconclusive(t *testing.T) {
 	report := check(t, config)
 	assert.Equal(t, [3]int{3, 3, stress.StatusInconclusive}, [3]int{report.Runs, report.Inconclusive, report.Status()})
 	assert.Contains(t, report.Unfinished, "\"main\" runs\n      at Cases.endless(")
+}
+
+func TestAThreadCanBeStarvedForManyTurns(t *testing.T) {
+	config := caseOf(t, "starvedConsumer")
+	config.Runs, config.Hasty = 1000, true
+	assert.Equal(t, sim.Exception, failureOf(t, config).Kind)
+}
+
+func TestAnAllowedExceptionFailsNoRun(t *testing.T) {
+	config := configOf(t, "--allow-exception=java.lang.RuntimeException", "-cp", classes, "Cases", "diesOnPurpose")
+	config.Runs = 3
+	assert.Equal(t, []string{"survived"}, outcomesOf(t, config))
 }
 
 func TestTearingIsOptIn(t *testing.T) {

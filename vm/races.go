@@ -1,10 +1,11 @@
 package vm
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/weft-jvm/weft/core/flags"
 	"github.com/weft-jvm/weft/heap"
@@ -41,7 +42,9 @@ func (vm *VM) prepareRaces() (err error) {
 			return fmt.Errorf("--suppressions: %s: %w", path, err)
 		}
 	}
-	if o.Check.Report != "" {
+	if strings.EqualFold(filepath.Ext(o.Check.Report), ".xml") {
+		return errors.New("--report: JUnit's format is for --stress; --race writes JSON, or a page for .html")
+	} else if o.Check.Report != "" {
 		if vm.races.report, err = os.Create(o.Check.Report); err != nil {
 			return fmt.Errorf("--report: %w", err)
 		}
@@ -77,10 +80,11 @@ func (r raceWatch) conclude(o outcome) outcome {
 		o.status = races.Status
 	}
 	if r.report != nil {
-		encoder := json.NewEncoder(r.report)
-		encoder.SetEscapeHTML(false)
-		encoder.SetIndent("", "  ")
-		if err := encoder.Encode(report); err != nil {
+		write := report.WriteJSON
+		if form := strings.ToLower(filepath.Ext(r.report.Name())); form == ".html" || form == ".htm" {
+			write = report.WritePage
+		}
+		if err := write(r.report); err != nil {
 			return outcome{1, errors.Join(o.err, fmt.Errorf("--report: %w", err))}
 		}
 	}

@@ -74,8 +74,11 @@ func TestEveryRaceIsReportedWithBothAccesses(t *testing.T) {
 			assert.Contains(t, counter.Accesses[0].StartedAt, "Races.race"+racesLine(t, "start"))
 			assert.Contains(t, counter.Accesses[1].Stack[len(counter.Accesses[1].Stack)-1], "Races.main")
 			assert.Contains(t, report.Races[5].Second, "Races.lambda$main$", "a library's race is laid at its caller's door")
-			if earlier := counter.Accesses[0].Stack; mode == "interpreted" {
-				assert.Contains(t, earlier[len(earlier)-1], "java.lang.Thread.run")
+			if earlier := counter.Accesses[0]; mode == "interpreted" {
+				assert.Contains(t, earlier.Stack[len(earlier.Stack)-1], "java.lang.Thread.run")
+				assert.Empty(t, earlier.LikelyCallers)
+			} else {
+				assert.Contains(t, strings.Join(earlier.LikelyCallers, "\n"), "Races.race(")
 			}
 			assert.Contains(t, r.stderr, "weft: data race on byte[], element 5\n")
 			assert.True(t, strings.HasSuffix(r.stderr, "weft: found 12 data races\n"))
@@ -102,6 +105,16 @@ func TestThreadsBeyondTheTimelinesStillPassOrderOn(t *testing.T) {
 	r, report := detectRaces(t, "Orders", "crowd")
 	assert.Equal(t, result{"done\n", "weft: " + strings.Join(report.Caveats, "") + "\n", 0}, r)
 	assert.Contains(t, r.stderr, "too many threads")
+}
+
+func TestRaceBehindACrowdOfWaitingThreadsIsFoundAndPutOnAPage(t *testing.T) {
+	require.NoError(t, compileRaces())
+	file := filepath.Join(t.TempDir(), "report.html")
+	r := finish(t, weft(t, "--race", "--report="+file, "-cp", filepath.Join(scratch, "races"), "Races", "crowd"))
+	assert.Equal(t, races.Status, r.status, r)
+	page, err := os.ReadFile(file)
+	require.NoError(t, err)
+	assert.Regexp(t, `(?s)too many threads.*<h2>Races.counter</h2>.*Earlier write by thread “first”.*Later read by thread “&lt;late&gt;”`, string(page))
 }
 
 func TestSuppressionsAndTrustHideRaces(t *testing.T) {

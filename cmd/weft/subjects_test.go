@@ -77,8 +77,8 @@ func TestJarExploresSelectedTestsInAChild(t *testing.T) {
 	classPath := dir + ":" + jar + ":" + javatest.JUnit()
 	require.NoError(t, javatest.Compile(dir, "testdata/build/*.java", "-g", "-cp", classPath))
 
-	built := finish(t, weft(t, "-cp", classPath, "-Dweft.stress=#selectedBy", "-Dweft.options=--seed=1 --workers=1 --time=2m",
+	built := finish(t, weft(t, "-javaagent:"+jar, "-cp", classPath, "-Dweft.stress=#selectedBy", "-Dweft.options=--seed=1 --workers=1 --time=2m",
 		"-Djunit.jupiter.extensions.autodetection.enabled=true", "Build"))
-	assert.Regexp(t, `(?s)JUnit 4: 3 run, 1 failed\nweft found a data race.* in Build\$Four#races\n.*Build\$Four.plain`, built.stdout, built.stderr)
+	assert.Regexp(t, `(?s)JUnit 4: 5 run, 2 failed\nweft found a data race.* in Build\$Four#races\n.*Build\$Four.plain.*\nweft found a failure in Build\$Unedited#selectedByName\n`, built.stdout, built.stderr)
 	assert.Regexp(t, `(?s)JUnit 5: 3 run, 1 failed\nweft found a failure in Build\$Five#selectedByName\n.*is preempted.*--replay=`, built.stdout)
 }

@@ -29,6 +29,9 @@ type Check struct {
 	Memory               string
 	LooseTiming, Tearing bool
 
+	// AllowedExceptions names the classes of the uncaught exceptions that fail no run.
+	AllowedExceptions []string
+
 	// Test is CLASS or CLASS#METHOD, and Linearizable a class. Either takes the place of a main class.
 	Test, Linearizable string
 	Operations         []string
@@ -72,6 +75,11 @@ var checkOptions = []option{
 		}),
 	checkOption("--tearing", "", "let a racy read of a plain long or double return the halves of two values, as a 32-bit JVM may",
 		func(c *Check, _ string) error { return set(&c.Tearing, true) }),
+	checkOption("--allow-exception=", "class", "let a thread die of this exception, or of a subclass, without failing the run; may be repeated",
+		func(c *Check, s string) error {
+			c.AllowedExceptions = append(c.AllowedExceptions, "")
+			return setClass(&c.AllowedExceptions[len(c.AllowedExceptions)-1], s)
+		}),
 	checkOption("--shard=", "i/n", "make only the i-th of n shares of the runs; i counts from 0 or from 1", (*Check).setShard),
 	checkOption("--workers=", "n", "the number of VMs that make runs; by default one for each core",
 		func(c *Check, s string) error { return setNumber(&c.Workers, s, 1, 1024) }),

@@ -36,14 +36,14 @@ type Detector struct {
 	merged, outside relay
 	sent            atomic.Uint64
 
-	overwhelmed atomic.Bool
-	unrecorded  atomic.Int64
+	overwhelmed, crowded atomic.Bool
 
 	lock sync.Mutex
 	// vacant has the timelines whose threads have ended, oldest first.
 	vacant      []*timeline
 	freeIndexes []uint32
 	threadCount uint32
+	nextLender  int
 	// collected covers all that any thread did before the last collection.
 	collected []uint32
 }
@@ -73,9 +73,9 @@ func New(heapSpan int) (d *Detector, err error) {
 // Close releases the shadow and the clocks. No thread may be left.
 func (d *Detector) Close() error { return errors.Join(d.mapping.Unmap(), d.clocks.Unmap()) }
 
-// Unrecorded counts the threads that started while every timeline was taken. Their accesses are checked
-// against those of other threads, but not remembered.
-func (d *Detector) Unrecorded() int { return int(d.unrecorded.Load()) }
+// Crowded reports whether threads have had to share timelines, or to do without. The accesses of one that
+// has none are checked against those of other threads, but not remembered.
+func (d *Detector) Crowded() bool { return d.crowded.Load() }
 
 // Overwhelmed reports whether time has run out on every timeline. No race is found from then on.
 func (d *Detector) Overwhelmed() bool { return d.overwhelmed.Load() }
@@ -104,7 +104,7 @@ func (d *Detector) vacancy(parent *timeline) *timeline {
 	case width < maxTimelines:
 		return d.newTimeline()
 	default:
-		return nil
+		return d.borrow()
 	}
 	l := d.vacant[i]
 	d.vacant = slices.Delete(d.vacant, i, i+1)

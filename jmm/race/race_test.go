@@ -195,7 +195,7 @@ func TestThreadWithoutTimelineIsCheckedAndPassesOrderOn(t *testing.T) {
 	d, main := start(t)
 	first, second := main.spawn("first"), main.spawn("second")
 	var extra *Thread
-	for d.Unrecorded() == 0 {
+	for !d.Crowded() {
 		extra = main.spawn("extra")
 	}
 	first.touch(Write, 16)
@@ -205,6 +205,25 @@ func TestThreadWithoutTimelineIsCheckedAndPassesOrderOn(t *testing.T) {
 	extra.order(Release, 4)
 	second.order(Acquire, 4)
 	assert.Zero(t, second.touch(Write, 16))
+}
+
+func TestWaitingThreadsLendTheirTimelines(t *testing.T) {
+	d, main := start(t)
+	var crowd []*Thread
+	for i := range 3 * maxTimelines {
+		crowd = append(crowd, main.spawn("idle"))
+		crowd[i].touch(Write, 16+4*int64(i))
+		crowd[i].Suspend()
+	}
+	assert.True(t, d.Crowded())
+	first, second := main.spawn("first"), main.spawn("second")
+	first.touch(Write, 8)
+	assert.Equal(t, "first", d.OriginOf(second.touch(Read, 8).Word).Name)
+	for i, thread := range crowd {
+		thread.Resume()
+		require.Zero(t, thread.touch(Write, 16+4*int64(i)), "a thread's own past is no race")
+		thread.Suspend()
+	}
 }
 
 func TestThreadOutlivesItsTimeline(t *testing.T) {

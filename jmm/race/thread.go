@@ -23,6 +23,10 @@ type Thread struct {
 	// fenced is the epoch that the last release fence ended, and pending what the next acquire fence takes.
 	fenced  Word
 	pending []Word
+	// lent is the epoch with which a waiting thread has offered its timeline, or zero.
+	lent Word
+	// pleas counts the synchronisations of a thread that has no timeline.
+	pleas uint32
 }
 
 // setGauge tells generated code where the clock is, and whether the thread's epoch may be used as it is.
@@ -57,22 +61,29 @@ func (t *Thread) Start(child *Thread, origin *Origin) { child.Origin = origin; c
 
 // follow moves t to another timeline, which comes after all that parent has done.
 func (t *Thread) follow(parent *Thread) {
-	d, last := t.detector, parent.endEpoch()
+	last := parent.endEpoch()
+	if !t.occupy(parent.line) {
+		t.line = t.detector.blank
+	}
+	t.acquire(last)
+	t.setGauge()
+}
+
+// occupy gives t another timeline, if there is one, and prefers one whose past a timeline has seen.
+func (t *Thread) occupy(after *timeline) bool {
+	d := t.detector
 	d.lock.Lock()
+	defer d.lock.Unlock()
 	if t.line.gauge == t.gauge {
 		t.line.gauge = nil
 	}
 	t.gauge.Epoch = 0
-	if line := d.vacancy(parent.line); line != nil {
+	line := d.vacancy(after)
+	if line != nil {
 		line.tenants = append(line.tenants[max(len(line.tenants)+1-tenantsKept, 0):], tenant{line.time, t.Origin})
 		t.line, line.gauge = line, t.gauge
-	} else {
-		t.line = d.blank
-		d.unrecorded.Inc()
 	}
-	d.lock.Unlock()
-	t.acquire(last)
-	t.setGauge()
+	return line != nil
 }
 
 // End frees what the thread holds.
@@ -120,6 +131,12 @@ func (t *Thread) endEpoch() Word {
 
 // Order applies a probe other than Read and Write.
 func (t *Thread) Order(p Probe, cell *Cell) {
+	if t.lent != 0 {
+		t.Resume()
+		defer t.Suspend()
+	} else if t.line.index == unnumbered {
+		t.plead()
+	}
 	switch {
 	case p == BeginOptimism || p == EndOptimism:
 		t.optimistic = p == BeginOptimism

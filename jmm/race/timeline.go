@@ -4,6 +4,8 @@ import (
 	"math"
 	"sync"
 
+	"go.uber.org/atomic"
+
 	"github.com/weft-jvm/weft/core"
 )
 
@@ -23,6 +25,8 @@ type timeline struct {
 	// time is stale while the gauge has an epoch, which generated code advances.
 	time  uint32
 	gauge *core.Gauge
+	// lender is the owner, while that waits and another thread may take the timeline over.
+	lender atomic.Pointer[Thread]
 
 	lock sync.Mutex
 	// clock lies outside Go's heap. Its own entry is the largest there is.

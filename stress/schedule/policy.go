@@ -36,6 +36,8 @@ type Contender struct {
 	// Site is the instruction of that event.
 	Site     SiteID
 	priority int64
+	// starved keeps the thread from running while any other can.
+	starved bool
 }
 
 // Policy makes the decisions of one run.
@@ -50,6 +52,10 @@ type Policy struct {
 	Coarse bool
 	// salt orders the instructions, in a run that may turn to [Sites].
 	salt uint64
+	// famine chooses the threads that starve. That lasts while patience does, which each demotion uses up: a
+	// fair turn would otherwise keep a consumer from ever falling far behind its producers.
+	famine   uint64
+	patience int
 	// lowest is below every priority.
 	lowest int64
 
@@ -69,6 +75,9 @@ func NewPolicy(seed uint64, run, steps int) *Policy {
 	p := &Policy{random: r, strategy: rotation[r.IntN(len(rotation))], preempt: 128 >> r.IntN(6), Coarse: r.IntN(2) == 0}
 	if salt := mix(mix(seed) + uint64(run)); salt%4 == 0 {
 		p.salt = salt
+	}
+	if famine := mix(mix(seed) - uint64(run)); famine%5 == 0 {
+		p.famine, p.patience = famine, 16<<(famine>>8%6)
 	}
 	for range 1 + r.IntN(3) {
 		p.changes = append(p.changes, r.IntN(steps+1))
@@ -101,11 +110,18 @@ func (p *Policy) Origin() uint32 { return p.random.Uint32N(1 << 14) }
 func (p *Policy) happens(chance int) bool { return chance > 0 && p.random.IntN(256) < chance }
 
 // Admit gives a new thread its priority.
-func (p *Policy) Admit(c *Contender) { c.priority = p.random.Int64() }
+func (p *Policy) Admit(c *Contender) {
+	p.famine = mix(p.famine)
+	c.starved = p.patience > 0 && p.famine%3 == 0
+	p.draw(c)
+}
+
+func (p *Policy) draw(c *Contender) { c.priority = p.random.Int64() }
 
 // Demote puts a thread behind all others, because it waits for one of them.
 func (p *Policy) Demote(c *Contender) {
 	p.lowest--
+	p.patience--
 	c.priority = p.lowest
 }
 
@@ -119,6 +135,25 @@ func (p *Policy) Yield(c *Contender) {
 // Pick returns the index of the contender that runs next. current is that of the one that was running,
 // or negative if it cannot go on.
 func (p *Policy) Pick(enabled []*Contender, current int) int {
+	if p.patience <= 0 {
+		return p.pick(enabled, current)
+	}
+	fed := slices.DeleteFunc(slices.Clone(enabled), func(c *Contender) bool { return c.starved })
+	if len(fed) == 0 {
+		return p.pick(enabled, current)
+	}
+	if current >= 0 {
+		current = slices.Index(fed, enabled[current])
+	}
+	return slices.Index(enabled, fed[p.pick(fed, current)])
+}
+
+// TakesOver notes that a thread runs because no other can. If it has starved until now, that may be over.
+func (p *Policy) TakesOver(c *Contender) {
+	c.starved = c.starved && p.happens(128)
+}
+
+func (p *Policy) pick(enabled []*Contender, current int) int {
 	if p.step++; p.salt != 0 && len(enabled) >= crowd {
 		p.strategy = Sites
 	}
@@ -129,7 +164,7 @@ func (p *Policy) Pick(enabled []*Contender, current int) int {
 		return current
 	case p.strategy == Walk:
 		next := p.random.IntN(len(enabled))
-		p.Admit(enabled[next])
+		p.draw(enabled[next])
 		return next
 	case p.strategy == PCT && current >= 0 && slices.Contains(p.changes, p.step):
 		p.Demote(enabled[current])
@@ -143,7 +178,7 @@ func (p *Policy) Pick(enabled []*Contender, current int) int {
 	if target := enabled[next].Target; p.strategy == POS {
 		for i, c := range enabled {
 			if i == next || target != 0 && c.Target == target {
-				p.Admit(c)
+				p.draw(c)
 			}
 		}
 	}
@@ -165,7 +200,7 @@ func (p *Policy) pickBySite(enabled []*Contender) int {
 		}
 	}
 	if enabled[next].priority < 0 {
-		p.Admit(enabled[next])
+		p.draw(enabled[next])
 	}
 	return next
 }

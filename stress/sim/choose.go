@@ -188,6 +188,9 @@ func (w *Worker) choose(a *actor, yielding bool) *actor {
 		return sleeper
 	}
 	if len(w.enabled) == 1 {
+		if w.guide == nil && w.enabled[0] != a {
+			w.plan.Policy.TakesOver(&w.enabled[0].Contender)
+		}
 		return w.enabled[0]
 	}
 	w.choices++

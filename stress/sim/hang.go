@@ -28,11 +28,14 @@ func (w *Worker) field(object core.Ref, name string) core.Ref {
 	return w.vm.Heap.LoadRef(object, int64(found.Offset))
 }
 
-func (w *Worker) threadName(a *actor) string {
-	if name := w.field(a.thread.Object, "name"); name != core.Null {
-		return w.vm.Loader.GoString(name)
+func (w *Worker) threadName(a *actor) string { return w.nameOf(a.thread.Object) }
+
+// nameOf names a java.lang.Thread.
+func (w *Worker) nameOf(thread core.Ref) string {
+	if w.field(thread, "name") == core.Null {
+		return "main"
 	}
-	return "main"
+	return w.vm.ThreadName(thread)
 }
 
 func (w *Worker) actorOf(thread core.Ref) *actor {
@@ -144,7 +147,7 @@ func (w *Worker) describeHindrance(a *actor, h hindrance) string {
 	case h.state == entering:
 		return "waits to lock " + w.show(core.RefSlot(t.Awaited), core.Reference)
 	case h.state == waiting && called != nil && called.method == "java.lang.Thread.join":
-		return "joins " + w.vm.Loader.GoString(w.field(t.Awaited, "name"))
+		return "joins " + w.nameOf(t.Awaited)
 	case h.state == waiting:
 		return "waits on " + w.show(core.RefSlot(t.Awaited), core.Reference)
 	case t.AwaitedClass() != 0:

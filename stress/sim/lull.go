@@ -56,14 +56,18 @@ func (w *Worker) reportBehindTimers() bool {
 		switch {
 		case a.state == spinning, called != nil && strings.HasPrefix(called.method, "java.lang.ref."):
 			return false
-		case !a.isTimed() && own != nil:
+		case own != nil && !a.thread.IsDaemon():
 			stuck = append(stuck, a)
 		}
 	}
-	if !slices.ContainsFunc(stuck, func(a *actor) bool { return !a.thread.IsDaemon() }) {
+	switch {
+	case len(stuck) == 0:
 		return false
+	case slices.ContainsFunc(stuck, func(a *actor) bool { return !a.isTimed() }):
+		w.reportStuck(Deadlock, "only periodic timers are left, and they do nothing that could end a wait", w.threadsOfNote())
+	default:
+		w.reportStuck(Livelock, "threads wake up and wait again for ever, since nothing that they read can change", w.threadsOfNote())
 	}
-	w.reportStuck(Deadlock, "only periodic timers are left, and they do nothing that could wake these threads", stuck)
 	return true
 }
 
@@ -88,10 +92,15 @@ func (w *Worker) isInApplication() bool {
 
 // noteChange follows a store that gives a location another value.
 func (w *Worker) noteChange(x *jmm.Access) {
-	if w.changes++; w.lull.watched && w.current.atomic == 0 {
+	if w.changes++; w.lull.watched && w.current.atomic == 0 && !w.current.isScratch(w.vm.Arena.Object(x.Object.Ref())) {
 		w.lull.moving[locationOf(x.Object.Ref(), x.Offset)] = true
 		w.watchLoad(x)
 	}
+}
+
+// isScratch reports whether the thread has made an object since it last waited. Only an effect can pass that on.
+func (a *actor) isScratch(object core.Addr) bool {
+	return a.thread.TLABEnd == a.scratchEnd && a.scratch <= object && object < a.thread.TLABTop
 }
 
 func (w *Worker) watchLoad(x *jmm.Access) {
@@ -177,7 +186,7 @@ func (w *Worker) noteBlocking(a *actor) {
 	if a.napped != 0 && a.napped != stack || a.isTimed() && !isTimer && !isOwn {
 		w.noteEffect()
 	}
-	a.napped = stack
+	a.napped, a.scratch, a.scratchEnd = stack, a.thread.TLABTop, a.thread.TLABEnd
 }
 
 // noteWaking precedes the end of a wait.

@@ -278,6 +278,12 @@ func (w *Worker) uncaught(args []core.Slot) error {
 	a := w.current
 	e := native.Env{Thread: a.thread, Parts: w.vm.Parts}
 	thrown := e.NewHandle(args[1].Ref())
+	for c := e.ClassOf(thrown); c != nil; c = c.Super.Get() {
+		if slices.Contains(w.allowed, c.String()) {
+			w.tell(a, Thread, "dies of %s, which is allowed", simpleName(e.ClassOf(thrown).String()))
+			return nil
+		}
+	}
 	description := w.vm.Runtime.Describe(e, thrown)
 	headline, frames, _ := strings.Cut(description, "\n\tat ")
 	origin, _, _ := strings.Cut(frames, "\n")

@@ -78,6 +78,8 @@ type actor struct {
 	polls pollWatch
 	// napped is a digest of the stack at the thread's last wait in a lull.
 	napped uint64
+	// scratch and scratchEnd are what was left of its TLAB then.
+	scratch, scratchEnd core.Addr
 
 	// atomic is the depth of atomic steps, and hashes the thread's own HashState meanwhile.
 	atomic int

@@ -85,6 +85,8 @@ type Worker struct {
 	memory   weak.Memory
 	carriers []*carrier
 
+	// allowed names the classes of the exceptions that may go uncaught.
+	allowed []string
 	// services holds the library's own threads, which start only when a collection gives them work.
 	services []core.Root
 	// resources holds those made since the checkpoint.
@@ -112,6 +114,7 @@ func NewWorker(c Config) (_ *Worker, err error) {
 		return nil, err
 	}
 	options := *c.VM.Options
+	w.allowed = options.Check.AllowedExceptions
 	if options.Cores == 0 {
 		options.Cores = defaultProcessors
 	}

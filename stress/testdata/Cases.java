@@ -72,6 +72,12 @@ public class Cases {
         scheduler.shutdownNow();
     }
 
+    static void pollsInVain() throws Exception {
+        List<Integer> results = new CopyOnWriteArrayList<>();
+        both(() -> { if (x == 0) results.add(1); }, () -> x = 1);
+        while (!results.iterator().hasNext()) Thread.sleep(10);
+    }
+
     /** Each wait is ended by a timer, after many firings that seem to do nothing. */
     static void wakesLate() throws Exception {
         Semaphore done = new Semaphore(0);
@@ -94,6 +100,25 @@ public class Cases {
         ticks.await();
         scheduler.shutdown();
         start(() -> { for (int i = 0; i < 60; i++) Thread.sleep(10); }).join();
+    }
+
+    /** Both producers have to wait before the consumer has taken anything, which is many turns from the start. */
+    static void starvedConsumer() throws Exception {
+        Semaphore room = new Semaphore(8);
+        Step produce = () -> {
+            for (int i = 0; i < 5; i++) {
+                for (int work = 0; work < 1100; work++) {}
+                room.acquire();
+            }
+        };
+        Thread consumer = start(() -> { assert room.getQueueLength() < 2; room.release(2); });
+        both(produce, produce);
+        consumer.join();
+    }
+
+    static void diesOnPurpose() throws Exception {
+        start(() -> { throw new IOException(); }).join();
+        System.out.print("survived");
     }
 
     static long wide;

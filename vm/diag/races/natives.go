@@ -25,6 +25,12 @@ func (n orderingNatives) Find(m *core.Method) interp.Native {
 	class, name := m.Class.Get().Name.Get().String(), m.Name.Get().String()
 	channels := strings.HasPrefix(class, "sun/nio/ch/")
 	switch {
+	case class == "jdk/internal/misc/Unsafe" && name == "park", class == "java/lang/Thread" && strings.HasPrefix(name, "sleep"):
+		return func(t *threads.Thread, args []core.Slot) (core.Slot, error) {
+			n.of(t).Suspend()
+			defer n.of(t).Resume()
+			return body(t, args)
+		}
 	case channels && sends(name):
 		return func(t *threads.Thread, args []core.Slot) (core.Slot, error) {
 			n.of(t).Send()

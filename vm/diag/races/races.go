@@ -15,7 +15,6 @@ import (
 
 	"github.com/weft-jvm/weft/core"
 	"github.com/weft-jvm/weft/jmm/race"
-	"github.com/weft-jvm/weft/loader"
 	"github.com/weft-jvm/weft/threads"
 	"github.com/weft-jvm/weft/vm/native"
 )
@@ -93,17 +92,7 @@ func (w *Watcher) note(record core.Offset) *atomic.Uint32 {
 	return core.At[atomic.Uint32](w.notes.Start + core.Addr(record/8*4))
 }
 
-func (w *Watcher) nameOf(t *threads.Thread) string {
-	class := w.parts.Arena.ClassOf(t.Object)
-	for !class.Loader().IsBoot() || class.Name.Get().String() != "java/lang/Thread" {
-		class = class.Super.Get()
-	}
-	name := w.parts.Heap.LoadRef(t.Object, int64(loader.FindField(class, "name").Offset))
-	if name == core.Null {
-		return ""
-	}
-	return w.parts.Loader.GoString(name)
-}
+func (w *Watcher) nameOf(t *threads.Thread) string { return w.parts.ThreadName(t.Object) }
 
 // collections tells the detector of each collection.
 type collections struct{ detector *race.Detector }

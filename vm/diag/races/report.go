@@ -17,11 +17,14 @@ const (
 	// searchedDepth is how far a stack is searched for the responsible frame and for suppressions.
 	searchedDepth = 256
 	printedDepth  = 24
+	// reportVersion changes when a field of a report goes, or comes to mean something else.
+	reportVersion = 1
 )
 
 // Report is the account of a run, in the form of a stress run's.
 type Report struct {
-	Races []Race `json:"races"`
+	Version int    `json:"version"`
+	Races   []Race `json:"races"`
 	// Suppressed counts the races that the user's rules hid.
 	Suppressed int `json:"suppressed"`
 	// Caveats says what the detector could not follow.
@@ -44,9 +47,11 @@ type Access struct {
 	Kind   string `json:"kind"`
 	Thread string `json:"thread"`
 	// Stack has, for an earlier access by compiled code, only the frames that were compiled together.
-	Stack     []string `json:"stack"`
-	StartedBy string   `json:"startedBy,omitempty"`
-	StartedAt []string `json:"startedAt,omitempty"`
+	Stack []string `json:"stack"`
+	// LikelyCallers continues such a stack with frames that have led to the same code at another time.
+	LikelyCallers []string `json:"likelyCallers,omitempty"`
+	StartedBy     string   `json:"startedBy,omitempty"`
+	StartedAt     []string `json:"startedAt,omitempty"`
 }
 
 // finding is a conflict at an offset of an object, before it has been judged.
@@ -88,6 +93,7 @@ func (w *Watcher) consider(t *threads.Thread, f finding) {
 	r := Race{Location: location, Accesses: [2]Access{
 		describe(f.earlier.IsWrite, w.detector.OriginOf(f.earlier.Word), earlier), describe(f.isWrite, &origin, later),
 	}}
+	r.Accesses[0].LikelyCallers = stackText(w.likelyCallers(key.earlier, r.Accesses[0].StartedBy != ""))
 	r.First, r.Second = r.Accesses[0].summary(w.blamed(earlier)), r.Accesses[1].summary(w.blamed(later))
 	hidden := w.config.Rules.suppresses(location) || slices.ContainsFunc(slices.Concat(earlier, later), func(f race.Frame) bool {
 		return w.config.Rules.suppresses(memberName(&f.Method.Member))
@@ -184,6 +190,9 @@ func (r Race) text(detail string) string {
 	fmt.Fprintf(&b, "weft: data race on %s%s\n", r.Location, detail)
 	section(fmt.Sprintf("%s by thread \"%s\"", later.Kind, later.Thread), later.Stack)
 	section(fmt.Sprintf("is not ordered with an earlier %s by thread \"%s\"", earlier.Kind, earlier.Thread), earlier.Stack)
+	if len(earlier.LikelyCallers) > 0 {
+		section("  probably called from here, as it was before it was compiled", earlier.LikelyCallers)
+	}
 	for _, a := range [...]Access{later, earlier} {
 		if len(a.StartedAt) > 0 {
 			section(fmt.Sprintf("thread \"%s\" was started by \"%s\"", a.Thread, a.StartedBy), a.StartedAt)
@@ -200,9 +209,9 @@ func (w *Watcher) Finish() Report {
 	w.lock.Lock()
 	defer w.lock.Unlock()
 	w.finished = true
-	r := Report{Races: append([]Race{}, w.races...), Suppressed: len(w.suppressed)}
-	if n := w.detector.Unrecorded(); n > 0 {
-		r.Caveats = append(r.Caveats, fmt.Sprintf("too many threads were alive at once, so races among %d of them would go unseen", n))
+	r := Report{Version: reportVersion, Races: append([]Race{}, w.races...), Suppressed: len(w.suppressed)}
+	if w.detector.Crowded() {
+		r.Caveats = append(r.Caveats, "too many threads were alive at once to keep them all apart, so some races may have gone unseen")
 	}
 	if w.detector.Overwhelmed() {
 		r.Caveats = append(r.Caveats, "the run outlasted the detector's clocks, so races near its end would go unseen")

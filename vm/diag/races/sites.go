@@ -65,6 +65,31 @@ func (w *Watcher) framesAt(site race.Site) (frames []race.Frame) {
 	return frames
 }
 
+// likelyCallers returns the frames by which the interpreter reached a site of compiled code. It prefers the
+// latest stack that ends as a started thread's does, or as the main thread's.
+func (w *Watcher) likelyCallers(site race.Site, isStarted bool) []race.Frame {
+	known := len(w.framesAt(site))
+	if known == 0 || known == keptDepth {
+		return nil
+	}
+	w.sites.lock.RLock()
+	places := w.sites.places
+	w.sites.lock.RUnlock()
+	var best []race.Frame
+	for other, p := range slices.Backward(places) {
+		if p[known].method == 0 || !slices.Equal(p[:known], places[site][:known]) {
+			continue
+		}
+		callers := w.framesAt(race.Site(other))[known:]
+		if bottom := callers[len(callers)-1].Method.Name.Get().String(); isStarted && bottom == "run" || !isStarted && bottom == "main" {
+			return callers
+		} else if len(callers) > len(best) {
+			best = callers
+		}
+	}
+	return best
+}
+
 // SiteOf implements [race.Prober].
 func (w *Watcher) SiteOf(frames []race.Frame) race.Site {
 	frames = w.pastConduits(frames)

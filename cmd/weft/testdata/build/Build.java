@@ -28,6 +28,12 @@ public class Build {
         @org.junit.Test public void ordinary() { org.junit.Assert.assertNull(System.getProperty("weft.simulated")); }
     }
 
+    public static class Unedited {
+        @org.junit.Test public void selectedByName() throws Exception { new Five().selectedByName(); }
+
+        @org.junit.Test public void ordinary() { new Four().ordinary(); }
+    }
+
     static class Five {
         @Test void selectedByName() throws Exception {
             AtomicInteger n = new AtomicInteger();
@@ -41,7 +47,7 @@ public class Build {
     }
 
     public static void main(String[] args) {
-        var result = org.junit.runner.JUnitCore.runClasses(Four.class);
+        var result = org.junit.runner.JUnitCore.runClasses(Four.class, Unedited.class);
         System.out.println("JUnit 4: " + result.getRunCount() + " run, " + result.getFailureCount() + " failed");
         result.getFailures().forEach(failure -> System.out.println(failure.getMessage()));
 

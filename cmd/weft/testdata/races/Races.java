@@ -49,7 +49,27 @@ public class Races {
 
     static Object garbage;
 
+    static void behindCrowd() throws Exception {
+        for (int i = 0; i < 1500; i++) {
+            Thread idle = new Thread(() -> { while (true) java.util.concurrent.locks.LockSupport.park(); });
+            idle.setDaemon(true);
+            idle.start();
+            while (idle.getState() != Thread.State.WAITING) Thread.yield();
+        }
+        new Thread(() -> {
+            try {
+                race(Races::count, Races::count);
+            } catch (Exception e) {
+                throw new AssertionError(e);
+            }
+        }, "<late>").start();
+    }
+
     public static void main(String[] args) throws Exception {
+        if (args.length > 0) {
+            behindCrowd();
+            return;
+        }
         race(Races::count, Races::count);
         race(r -> shared = 1, r -> shared++);
         race(r -> r.small = true, r -> r.small = false);

@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.CodeSource;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -20,6 +21,8 @@ final class Exploration {
     /** A class from each jar that a child needs for JUnit 5, and that a build tool may keep off the test's class path. */
     private static final List<String> PLATFORM = List.of("org.junit.platform.launcher.Launcher", "org.junit.platform.engine.TestEngine",
             "org.junit.jupiter.engine.JupiterTestEngine");
+
+    private static final String AUTODETECTION = "-Djunit.jupiter.extensions.autodetection.enabled=";
 
     private final String test;
     private final Stress settings;
@@ -65,6 +68,9 @@ final class Exploration {
     private Process start(Path report, Path output) throws IOException {
         List<String> command = new ArrayList<>(List.of(weft(), "--stress", "--test=" + test, "-cp", classPath()));
         for (String option : ManagementFactory.getRuntimeMXBean().getInputArguments()) {
+            if (option.startsWith(AUTODETECTION) && !hasOtherExtensions()) {
+                continue; // it would only keep the child from running the test without the engine
+            }
             if (option.startsWith("-D") && !option.startsWith("-Djava.class.path=") || option.matches("--add-(opens|exports)=.*|--enable-preview")) {
                 command.add(option);
             }
@@ -85,6 +91,10 @@ final class Exploration {
         } catch (IOException cause) {
             throw new IOException("cannot start weft: put it on PATH, or name it in the system property weft.command", cause);
         }
+    }
+
+    private static boolean hasOtherExtensions() throws IOException {
+        return Collections.list(ClassLoader.getSystemResources("META-INF/services/org.junit.jupiter.api.extension.Extension")).size() > 1;
     }
 
     private static int await(Process child) throws InterruptedException {
