@@ -8,14 +8,16 @@ import (
 	"github.com/weft-jvm/weft/vm/native"
 )
 
-// isLazy reports whether a method of the library fills a cache of reflection or of method handles on first use.
+// isLazy reports whether a method of the library fills a cache of reflection, method handles or locale data on first use.
 func isLazy(qualifiedName string) bool {
 	switch qualifiedName {
 	case "java/lang/invoke/VarForm.resolveMemberName", "java/lang/invoke/VarHandle.getMethodHandleUncached",
 		"java/lang/invoke/MethodType.makeImpl", "java/lang/invoke/LambdaForm.compileToBytecode",
 		"java/lang/Class.privateGetDeclaredMethods", "java/lang/Class.privateGetDeclaredFields", "java/lang/Class.privateGetDeclaredConstructors",
 		"java/lang/Class.privateGetPublicMethods", "java/lang/Class.newReflectionData", "java/lang/Class.annotationData",
-		"java/lang/reflect/Proxy.getProxyConstructor":
+		"java/lang/reflect/Proxy.getProxyConstructor", "sun/util/locale/provider/LocaleProviderAdapter.getAdapter",
+		"sun/util/locale/provider/CalendarDataUtility.retrieveFirstDayOfWeek", "java/text/DecimalFormatSymbols.getInstance",
+		"java/text/DateFormatSymbols.getInstanceRef":
 		return true
 	default:
 		return false
@@ -40,6 +42,8 @@ func (w *Worker) linkLazily(args []core.Slot) error {
 		return err
 	}
 	w.vm.Machine.SkipToReturn(frame, result)
+	// The checkpoint lacks what the run has configured, and the method may depend on that.
+	repeatable = repeatable && len(w.hoister.properties) == 0 && !w.hoister.configured
 	if repeatable && w.mayHoist() && w.hoister.add(task{kind: callLazily, method: indexOf(method), arguments: arguments}, method.Class.Get()) {
 		w.hoister.rewinds = true
 	}
@@ -66,9 +70,10 @@ func returning(result core.Slot) hook {
 // lazyArguments are those of a lazy method, in a form that outlives the run.
 type lazyArguments [3]lazyArgument
 
-// lazyArgument is a loader, a mirror, an array of mirrors, or else the bits of null or of a boolean.
+// lazyArgument is a loader, a locale, a mirror, an array of mirrors, or else the bits of null or of a boolean.
 type lazyArgument struct {
 	loader  *core.ClassLoader
+	locale  string
 	classes [6]core.ClassID
 	isArray bool
 	bits    core.Slot
@@ -111,6 +116,9 @@ func (w *Worker) describeObject(object core.Ref) (a lazyArgument, repeatable boo
 		for i := range int(w.vm.Arena.Length(object)) {
 			repeatable = repeatable && describeClass(i, w.vm.Heap.LoadRef(object, core.DataOffset+int64(i)<<core.Reference.Shift()))
 		}
+	case class.Name.Get().String() == "java/util/Locale" && w.field(object, "localeExtensions") == core.Null:
+		part := func(name string) string { return w.vm.Loader.GoString(w.field(w.field(object, "baseLocale"), name)) }
+		a.locale, repeatable = part("language")+"_"+part("region"), part("script")+part("variant") == ""
 	case class.Name.Get().String() == "jdk/internal/loader/ClassLoaders$AppClassLoader":
 		a.loader = w.vm.Loader.LoaderOf(object)
 		repeatable = core.OffsetOf(a.loader) < w.hoister.size
@@ -148,6 +156,14 @@ func (a *lazyArgument) object(e native.Env) (core.Handle, error) {
 	switch {
 	case a.loader != nil:
 		return e.Arena.Handle(a.loader.Object), nil
+	case a.locale != "":
+		language, region, _ := strings.Cut(a.locale, "_")
+		parts, err := e.NewStrings([]string{language, region})
+		if err != nil {
+			return parts, err
+		}
+		return native.MethodOf("java/util/Locale", core.ConstructorName, "(Ljava/lang/String;Ljava/lang/String;)V").
+			New(e, native.Arg(e.Element(parts, 0)), native.Arg(e.Element(parts, 1)))
 	case a.isArray:
 		return e.NewArrayOf(e.Loader.Known.Class, count, mirror)
 	case count > 0:

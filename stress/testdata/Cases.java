@@ -121,6 +121,13 @@ public class Cases {
         System.out.print("survived");
     }
 
+    /** Each of these has the library fill a cache that holds classes or constants. */
+    static void usesCaches() throws Exception {
+        VarHandle handle = MethodHandles.lookup().findStaticVarHandle(Cases.class, "x", int.class);
+        Runnable proxy = (Runnable) java.lang.reflect.Proxy.newProxyInstance(Cases.class.getClassLoader(), new Class<?>[] {Runnable.class}, (p, m, args) -> null);
+        both(() -> { handle.setOpaque(1); proxy.run(); }, () -> System.out.print(String.format(Locale.GERMANY, "%.1f", 1.5)));
+    }
+
     static long wide;
 
     static void tears() throws Exception {
