@@ -4,7 +4,7 @@ package core
 // Generated code keeps it in a register.
 //
 //	origin (aligned to 4 GB)                        origin + 2 GB = Memory
-//	| arena | roots | monitors | cards | code |     | Java heap, up to 32 GB |
+//	| arena | roots | monitors | cards | code | collector | Java heap, up to 32 GB |
 //
 // The alignment lets a record find the origin from its own address, which is how [Ptr] and
 // [Array] work with no base in hand.
@@ -29,6 +29,10 @@ const (
 
 	CodeStart = CardsStart + CardsSize
 	CodeSize  = 256 << 20
+
+	// CollectorStart is where package heap keeps what its barriers and tracers share.
+	CollectorStart = CodeStart + CodeSize
+	CollectorSize  = 2 << 20
 
 	// HeapStart is the distance from the origin to the heap.
 	HeapStart = 1 << 31

@@ -2,28 +2,7 @@ package heap
 
 import "github.com/weft-jvm/weft/core"
 
-// MarkCard is the barrier that follows every store of a reference to a field or element.
-func MarkCard(m core.Memory, field core.Addr) {
-	*core.At[byte](m.Addr(core.CardsStart) + (field-core.Addr(m))>>core.CardShift) = core.DirtyCard
-}
-
-// MarkCards is the barrier that follows stores of references to size bytes from an address.
-func MarkCards(m core.Memory, from core.Addr, size int) {
-	if size <= 0 {
-		return
-	}
-	offset := int(from - core.Addr(m))
-	cards := cardTable(m)[offset>>core.CardShift : (offset+size-1)>>core.CardShift+1]
-	for i := range cards {
-		cards[i] = core.DirtyCard
-	}
-}
-
-func cardTable(m core.Memory) []byte {
-	return core.SliceAt[byte](m.Addr(core.CardsStart), core.CardsSize)
-}
-
-// LoadRef reads a reference field or element.
+// LoadRef reads a reference field or element. A caller that hands a referent to the program shades it.
 func (h *Heap) LoadRef(r core.Ref, offset int64) core.Ref {
 	return *core.At[core.Ref](h.Object(r) + core.Addr(offset))
 }
@@ -31,6 +10,7 @@ func (h *Heap) LoadRef(r core.Ref, offset int64) core.Ref {
 // StoreRef writes a reference field or element.
 func (h *Heap) StoreRef(r core.Ref, offset int64, v core.Ref) {
 	field := h.Object(r) + core.Addr(offset)
+	h.BeforeStore(field)
 	*core.At[core.Ref](field) = v
 	MarkCard(h.Memory, field)
 }
@@ -42,10 +22,10 @@ func (h *Heap) Load(r core.Ref, offset int64, k core.Kind) core.Slot {
 
 // Store writes a field or element of any kind.
 func (h *Heap) Store(r core.Ref, offset int64, k core.Kind, v core.Slot) {
-	field := h.Object(r) + core.Addr(offset)
-	StoreAt(field, k, v)
 	if k == core.Reference {
-		MarkCard(h.Memory, field)
+		h.StoreRef(r, offset, v.Ref())
+	} else {
+		StoreAt(h.Object(r)+core.Addr(offset), k, v)
 	}
 }
 
@@ -67,7 +47,7 @@ func LoadAt(a core.Addr, k core.Kind) core.Slot {
 	}
 }
 
-// StoreAt writes a value to an address, which need not be aligned. It marks no card.
+// StoreAt writes a value to an address, which need not be aligned. It has no barrier.
 func StoreAt(a core.Addr, k core.Kind, v core.Slot) {
 	switch k {
 	case core.Boolean:

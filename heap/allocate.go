@@ -94,57 +94,70 @@ func (h *Heap) claimOrCollect(t *threads.Thread, size int) (core.Ref, error) {
 func (h *Heap) claim(t *threads.Thread, size int) core.Ref {
 	var r core.Ref
 	switch {
-	case h.sizing.isLarge(size):
-	case size > largestInTLAB || h.config.CollectEvery > 0:
-		r, _ = h.claimEden(size, size)
+	case h.plan.isLarge(size):
+		return h.claimOld(size)
+	case size > largestInTLAB || h.config.CollectEvery > 0 || h.config.NoTLAB:
+		r = h.claimEden(size, size).start
 	default:
 		r = h.refill(t, size)
 	}
-	if r == core.Null && (h.sizing.isLarge(size) || !h.canCollect()) {
+	if r == core.Null && !h.canCollect() {
 		return h.claimOld(size)
 	}
 	return r
 }
 
-// claimEden takes whole cache lines where it can, so that threads share none.
-func (h *Heap) claimEden(least, want int) (core.Ref, int) {
-	r, n := h.eden.claim(words(least), words(core.AlignUp(want, cacheLine)))
-	h.eden.zero(h.Memory, r, n)
-	return r, bytesIn(n)
+// claimEden returns zeroed words, or none. It takes whole cache lines where it can, so that threads share none.
+func (h *Heap) claimEden(least, want int) space {
+	if !h.config.NoTLAB {
+		want = core.AlignUp(want, cacheLine)
+	}
+	for {
+		if s := h.eden.claim(words(least), words(want)); s.size() > 0 {
+			h.zero(s, h.eden.stale)
+			return s
+		}
+		if !h.plan.extendEden(words(least)) {
+			return space{}
+		}
+	}
 }
 
 // refill gives t a new buffer and returns its first size bytes.
 func (h *Heap) refill(t *threads.Thread, size int) core.Ref {
-	want := smallestTLAB
-	if t.TLABEnd != 0 {
-		want = min(2*(*core.At[int](t.TLABEnd)&^trailerTag), largestTLAB, h.sizing.young/64)
+	want := h.config.TLABSize
+	if t.TLABEnd != 0 && !h.config.FixedTLAB {
+		want = max(want, min(2*(*core.At[int](t.TLABEnd)&^trailerTag), h.sizing.largestTLAB()))
 	}
-	r, got := h.claimEden(size+tlabTrailer, max(want, size+tlabTrailer))
-	if r != core.Null {
-		t.TLABTop, t.TLABEnd = h.Object(r)+core.Addr(size), h.Object(r)+core.Addr(got-tlabTrailer)
-		*core.At[int](t.TLABEnd) = got | trailerTag
+	s := h.claimEden(size+tlabTrailer, max(want, size+tlabTrailer))
+	if s.size() > 0 {
+		t.TLABTop, t.TLABEnd = h.Object(s.start)+core.Addr(size), h.Object(s.top)-tlabTrailer
+		*core.At[int](t.TLABEnd) = s.used() | trailerTag
 	}
-	return r
+	return s.start
 }
 
-func (h *Heap) claimOld(size int) (r core.Ref) {
-	h.oldLock.Lock()
-	if h.admitToOld(size) {
-		r = h.old.claim(words(size))
+func (h *Heap) claimOld(size int) core.Ref {
+	h.lock.Lock()
+	s, stale := h.plan.claimOld(words(size))
+	if s.size() > 0 {
+		h.objects.add(s.start, s.size(), false)
+		h.blacken(s)
+		h.watchForIdleness()
 	}
-	h.oldLock.Unlock()
-	if r != core.Null {
-		h.old.zero(h.Memory, r, words(size))
+	h.lock.Unlock()
+	if s.size() > 0 {
+		h.zero(s, stale)
 	}
-	return r
+	return s.start
 }
 
-// admitToOld reports whether old space may grow by size, and shrinks eden if that takes it.
-func (h *Heap) admitToOld(size int) bool {
-	grown := h.old.used() + size
-	if grown > h.sizing.usable() || grown > h.sizing.oldLimit && h.canCollect() {
-		return false
+// zero prepares words that the caller has just claimed. Those from stale on have never been touched.
+func (h *Heap) zero(s space, stale core.Ref) {
+	if s.start < stale {
+		clear(wordsAt(h.Memory, s.start, min(s.top, stale)-s.start))
 	}
-	excess := grown + h.survivors.used() + h.eden.size() - h.sizing.usable()
-	return excess <= 0 || h.eden.shrink(words(core.AlignUp(excess, core.ObjectAlignment)))
+	if h.shadow != nil {
+		h.shadow.Clear(s.start, s.size())
+	}
 }

@@ -46,8 +46,9 @@ func (f *fixture) exhaust(list core.Handle, length int32) (total int) {
 }
 
 func TestWholeHeapIsUsableAndRecovers(t *testing.T) {
-	for _, young := range []int{0, 256 * kb, 8 * mb} {
-		f := newFixture(t, Config{MaxSize: 8 * mb, YoungSize: young})
+	for _, c := range []Config{{}, {YoungSize: 256 * kb}, {YoungSize: 8 * mb}, {Collector: Parallel}, {Collector: CMS}, {Collector: CMS, NoCompactionAtFull: true}} {
+		c.MaxSize = 8 * mb
+		f := newFixture(t, c)
 		tree, list := f.hold(f.growTree(f.main, 8)), f.hold(core.Null)
 		for _, length := range []int32{30, 2000, 50_000} {
 			total := f.exhaust(list, length)
@@ -67,7 +68,8 @@ func TestAllocationFailsOnlyWhenTheHeapIsFull(t *testing.T) {
 	const heapSize, slack = 2 * mb, 2 * mb / 60
 	rapid.Check(t, func(t *rapid.T) {
 		young := rapid.SampledFrom([]int{0, 64 * kb, heapSize}).Draw(t, "young")
-		f := newFixture(t, Config{MaxSize: heapSize, YoungSize: young, Verify: true})
+		collector := rapid.SampledFrom([]Collector{Serial, Parallel, CMS}).Draw(t, "collector")
+		f := newFixture(t, Config{Collector: collector, MaxSize: heapSize, YoungSize: young, Verify: true})
 		held, sizes, live := f.hold(f.newArray(f.objects, 16)), [16]int{}, 0
 		for range 60 {
 			slot := rapid.IntRange(0, len(sizes)-1).Draw(t, "slot")
@@ -136,18 +138,23 @@ func TestMemoryIsReturnedAndReadsAsZero(t *testing.T) {
 	grown := f.Stats().Committed
 	f.collectFull()
 	assert.Less(t, f.Stats().Committed, grown)
-	assert.Less(t, bytesIn(f.old.stale), 48*mb)
+	assert.Less(t, bytesIn(f.generations().old.stale), 48*mb)
 	assert.True(t, allAre(Elements[byte](f.Heap, f.newBytes(48*mb)), 0))
 }
 
 func TestLargestHeapStaysWithinReach(t *testing.T) {
-	f := newFixture(t, Config{MaxSize: largestMax, Verify: true})
-	tree := f.hold(f.growTree(f.main, 10))
-	f.collectYoung()
-	f.collectYoung()
-	f.collectFull()
-	assert.True(t, f.isTree(tree.Ref(), 10))
-	assert.Less(t, Config{MaxSize: largestMax, MaxYoungSize: reach - largestMax}.regions().liveBits, core.MaxHeapSize)
+	underEachPlan(t, Config{MaxSize: largestMax, Verify: true}, func(t *testing.T, f *fixture) {
+		tree := f.hold(f.growTree(f.main, 10))
+		f.collectYoung()
+		f.collectYoung()
+		f.collectFull()
+		assert.True(t, f.isTree(tree.Ref(), 10))
+	})
+	for _, collector := range everyCollector {
+		c, err := Config{Collector: collector, MaxSize: largestMax, MaxYoungSize: reach - largestMax}.WithDefaults()
+		require.NoError(t, err)
+		assert.Less(t, c.addresses().heads, core.MaxHeapSize)
+	}
 }
 
 func TestShortLivedLargeArraysEndUpInEden(t *testing.T) {

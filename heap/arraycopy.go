@@ -17,6 +17,9 @@ func (h *Heap) ArrayCopy(src core.Ref, srcPos int32, dst core.Ref, dstPos, n int
 	}
 	source := h.Object(src) + core.Addr(ElementOffset(kind, srcPos))
 	target := h.Object(dst) + core.Addr(ElementOffset(kind, dstPos))
+	if h.marking && kind == core.Reference {
+		h.shadeAll(target, int(n))
+	}
 	if from != to && kind == core.Reference && !from.IsSubtypeOf(to) {
 		return h.copyChecked(source, target, int(n), from.Component.Get(), to.Component.Get())
 	}

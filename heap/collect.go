@@ -2,7 +2,6 @@ package heap
 
 import (
 	"cmp"
-	"fmt"
 	"time"
 
 	"github.com/weft-jvm/weft/core"
@@ -11,12 +10,12 @@ import (
 
 const (
 	allocationFailure = "Allocation Failure"
-	// fullEvery is how many of the collections that Config.CollectEvery asks for hold one full one.
+	// fullEvery is how many of the collections that Config.CollectEvery asks for hold one of the old
+	// generation. Under a concurrent collector that is a cycle, and one in so many of those a full collection.
 	fullEvery = 8
 )
 
-// Collect runs a full collection, as System.gc does. t is the calling thread, or nil for a plain
-// goroutine.
+// Collect runs a full collection. t is the calling thread, or nil for a plain goroutine.
 func (h *Heap) Collect(t *threads.Thread, cause string) error {
 	return h.pause(t, cause, func(p pause) { p.full(keepRecentSoft, 0) })
 }
@@ -36,29 +35,43 @@ func (h *Heap) collectIfDue(t *threads.Thread) error {
 	if every == 0 {
 		return nil
 	}
-	switch n := h.allocations.Inc(); {
-	case n%(every*fullEvery) == 0:
-		return h.Collect(t, "CollectEvery")
-	case n%every == 0:
-		return h.CollectYoung(t, "CollectEvery")
-	default:
+	n := h.allocations.Inc()
+	if n%every != 0 {
 		return nil
 	}
+	return h.pause(t, "CollectEvery", func(p pause) {
+		switch round, concurrent := n/every, h.config.Collector.IsConcurrent(); {
+		case round%fullEvery != 0:
+			p.young()
+		case concurrent && round%(fullEvery*fullEvery*fullEvery) != 0:
+			p.wantsCycle = true
+			p.young()
+		default:
+			p.full(keepRecentSoft, 0)
+		}
+	})
 }
 
 // makeRoom collects as much as it takes for size bytes to fit, unless another thread collects first.
 func (h *Heap) makeRoom(t *threads.Thread, size int) error {
-	seen, hope := h.collections(), false
+	seen, cause := h.collections(), allocationFailure
+	if h.config.Collector == G1 {
+		if cause = "G1 Evacuation Pause"; h.plan.isLarge(size) {
+			cause = "G1 Humongous Allocation"
+		}
+	}
 	var verdict error
-	err := h.pause(t, allocationFailure, func(p pause) {
-		if hope = h.collections() != seen || p.makeRoom(size); !hope && h.onExhausted != nil {
-			verdict = h.onExhausted(Snapshot{p})
+	err := h.pause(t, cause, func(p pause) {
+		if h.collections() != seen {
+			return
+		}
+		if verdict = p.makeRoom(size); verdict != nil {
+			if p.plan.openReserve(); h.onExhausted != nil {
+				verdict = cmp.Or(h.onExhausted(Snapshot{p}), verdict)
+			}
 		}
 	})
-	if err == nil && !hope {
-		return cmp.Or(verdict, core.OutOfMemoryError.Errorf("Java heap space"))
-	}
-	return err
+	return cmp.Or(err, verdict)
 }
 
 // pause is a heap whose world is stopped.
@@ -66,6 +79,10 @@ type pause struct {
 	*Heap
 	world *threads.World
 	cause string
+	// wantsCycle asks the next young collection to begin a concurrent cycle, unless one is under way.
+	wantsCycle bool
+	// recently is the softHorizon as it was when the program last ran, and could use a soft reference.
+	recently int64
 }
 
 // pause runs fn with the world stopped, or does nothing if the heap cannot be traced yet. It polls
@@ -82,89 +99,85 @@ func (h *Heap) pause(t *threads.Thread, cause string, fn func(pause)) error {
 	h.registry.StopTheWorld(t, cause, func(world *threads.World) {
 		h.pausing.Store(cause)
 		defer h.pausing.Store("")
+		h.interrupts.Inc()
 		h.inspecting.Lock()
 		defer h.inspecting.Unlock()
-		fn(pause{Heap: h, world: world, cause: cause})
+		h.interrupts.Dec()
+		fn(pause{Heap: h, world: world, cause: cause, recently: h.references.clock - h.references.softLifetime})
 		h.references.announce()
 	})
 	return nil
 }
 
-// makeRoom tries ever dearer collections, and reports whether size bytes fit at last.
-func (p pause) makeRoom(size int) bool {
-	tenured := 0
-	if p.sizing.isLarge(size) {
-		tenured = size
+// makeRoom tries ever dearer collections, and returns the error to throw if size bytes do not fit at last.
+func (p pause) makeRoom(size int) error {
+	if !p.plan.wantsFull(p, size) && p.plan.collectYoung(p, size) && p.plan.fits(size) {
+		return nil
 	}
-	fits := func() bool { return p.sizing.hasRoom(p.used(), size) }
-	if p.old.used()+tenured <= p.sizing.oldLimit {
-		if p.young(); fits() {
-			return true
-		}
+	if p.config.Collector == G1 {
+		p.cause = "G1 Compaction Pause"
 	}
-	p.sizing.accommodate(size)
-	if p.full(keepRecentSoft, tenured); !fits() && p.references.keptSoft {
-		p.full(clearAllSoft, tenured)
+	start := p.now()
+	p.full(keepRecentSoft, size)
+	thrashes := p.overhead.exceeded(start, p.now(), p.snapshot().Used, &p.config)
+	if (thrashes || !p.plan.fits(size)) && p.references.keptSoft {
+		p.full(clearAllSoft, size)
+		thrashes = thrashes && isNearlyFull(p.snapshot().Used, &p.config)
 	}
-	if !fits() {
-		p.eden.reset(p.sizing.edenSizeAfterFailure(p.used()))
+	switch {
+	case thrashes && p.config.NameOverheadLimit:
+		return core.OutOfMemoryError.Errorf("GC overhead limit exceeded")
+	case thrashes || !p.plan.fits(size):
+		return core.OutOfMemoryError.Errorf("Java heap space")
+	default:
+		return nil
 	}
-	return fits()
 }
 
 func (p pause) young() {
-	p.collect("Young", &p.stats.YoungCollections, &p.stats.YoungTime, keepRecentSoft, func() {
-		allocated := p.eden.used()
-		p.scavenger.run(p)
-		p.sizing.afterYoung(allocated, p.scavenger.work, &p.scavenger.survived)
-	})
+	if !p.plan.collectYoung(p, 0) {
+		p.full(keepRecentSoft, 0)
+	}
 }
 
-// full leaves old space room for tenured more bytes, if the heap has that many.
-func (p pause) full(soft softPolicy, tenured int) {
-	p.collect("Full", &p.stats.FullCollections, &p.stats.FullTime, soft, func() {
-		p.compactor.run(p)
-		if !p.sizing.hasRoom(p.old.used(), tenured) {
-			tenured = 0
-		}
-		p.sizing.afterFull(p.old.used() + tenured)
-		p.old.releaseAbove(p.Memory, p.old.start+words(p.sizing.oldLimit))
-	})
+func (p pause) full(soft softPolicy, request int) { p.collectAll(soft, request, false) }
+
+// compactFully leaves no gaps between objects, whatever the collector's options say.
+func (p pause) compactFully() { p.collectAll(keepRecentSoft, 0, true) }
+
+func (p pause) collectAll(soft softPolicy, request int, compact bool) {
+	took := p.collect("Pause Full ("+p.cause+")", func() { p.plan.collectFull(p, soft, request, compact) })
+	p.stats.FullCollections++
+	p.stats.FullTime += took
+	p.sizing.noteOldCollection(p.now(), took)
+}
+
+// collectYoung is [pause.collect] for a young or mixed collection. detail goes before the cause.
+func (p pause) collectYoung(detail string, collector func()) {
+	p.stats.YoungTime += p.collect("Pause Young "+detail+"("+p.cause+")", collector)
+	p.stats.YoungCollections++
 }
 
 // collect surrounds a collector, which leaves eden empty, with what all collections do.
-func (p pause) collect(kind string, count *int, total *time.Duration, soft softPolicy, collector func()) {
-	clock := p.registry.Clock()
-	start, before := clock.Nanos(), p.used()
-	for _, table := range p.weakTables {
-		table.BeforeCollection()
-	}
+func (p pause) collect(title string, collector func()) time.Duration {
+	entry := p.logPause(p.newID(), title)
+	p.warnWeakTables()
 	p.verifyIfAsked("before")
-	edenTop, _ := p.eden.bounds()
-	p.eden.usedUpTo(edenTop)
-	p.old.usedUpTo(p.old.top)
-	p.references.begin(soft)
 	p.notePools()
 
 	collector()
 
-	occupied := p.old.used() + p.survivors.used()
-	p.eden.reset(p.sizing.edenSize(occupied))
-	p.eden.releaseAbove(p.Memory, p.eden.start+words(min(p.config.MaxSize-occupied, 2*p.sizing.young)))
-	p.references.end(time.Duration(start-p.born), p.config.MaxSize-occupied)
 	p.notePoolsCollected()
+	p.references.end(entry.start, p.config.MaxSize-p.snapshot().Used)
 	p.verifyIfAsked("after")
-
-	took := time.Duration(clock.Nanos() - start)
-	if p.config.Log != nil {
-		// A log that cannot be written must not stop the program.
-		_, _ = fmt.Fprintf(p.config.Log, "GC(%d) Pause %s (%s) %dM->%dM(%dM) %.3fms\n",
-			p.collections(), kind, p.cause,
-			before/mb, occupied/mb, p.sizing.committed(p.old.used())/mb, took.Seconds()*1000)
-	}
-	*count++
-	*total += took
 	p.stats.LastCause = p.cause
+	p.watchForIdleness()
+	return entry.end(true)
+}
+
+func (p pause) newID() int {
+	p.nextID++
+	return p.nextID - 1
 }
 
 // visitThread visits every root of a thread.
@@ -186,14 +199,9 @@ func (p pause) visitAllRoots(visit func(*core.Ref)) {
 	}
 }
 
-// retireThreads takes the buffer of each thread that has run since it was last settled, and settles
-// those for which holdsYoung reports false.
-func (p pause) retireThreads(holdsYoung func(*threads.Thread) bool) {
-	for t := range p.world.Recent() {
-		t.TLABTop, t.TLABEnd = 0, 0
-		if !holdsYoung(t) {
-			p.world.Settle(t)
-		}
+func (p pause) warnWeakTables() {
+	for _, table := range p.weakTables {
+		table.BeforeCollection()
 	}
 }
 

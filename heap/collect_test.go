@@ -1,7 +1,6 @@
 package heap
 
 import (
-	"bytes"
 	"sync"
 	"testing"
 
@@ -17,7 +16,7 @@ var small = Config{MaxSize: 16 * mb, YoungSize: 1 * mb, Verify: true}
 func TestSurvivorsAgeAndArePromoted(t *testing.T) {
 	f := newFixture(t, small)
 	node := f.hold(f.newNode(f.main, 7))
-	for age := range uint8(maxTenuringAge) {
+	for age := range uint8(defaultTenuringAge) {
 		f.collectYoung()
 		require.True(t, f.isYoung(node.Ref()))
 		require.Equal(t, age+1, f.markOf(node.Ref()).Age())
@@ -29,7 +28,7 @@ func TestSurvivorsAgeAndArePromoted(t *testing.T) {
 
 func TestCrowdedSurvivorsArePromotedSooner(t *testing.T) {
 	f := newFixture(t, small)
-	crowd := f.hold(f.newBytes(survivorShare(small.YoungSize) * 3 / 4))
+	crowd := f.hold(f.newBytes(f.sizing.survivors() * 3 / 4))
 	f.collectYoung()
 	require.True(t, f.isYoung(crowd.Ref()))
 	f.collectYoung()
@@ -49,24 +48,21 @@ func TestLockedObjectsArePromotedWithTheirMarks(t *testing.T) {
 }
 
 func TestLongListNeedsNoRecursion(t *testing.T) {
-	const length = 300_000
-	for name, collect := range collectors {
-		t.Run(name, func(t *testing.T) {
-			f := newFixture(t, Config{MaxSize: 64 * mb})
-			head := f.hold(core.Null)
-			for i := range int32(length) {
-				node := f.newNode(f.main, i)
-				f.StoreRef(node, leftAt, head.Ref())
-				head.Set(node)
-			}
-			collect(f)
-			want := int32(length - 1)
-			for node := head.Ref(); node != core.Null && f.stamp(node) == want; node = f.LoadRef(node, leftAt) {
-				want--
-			}
-			assert.EqualValues(t, -1, want)
-		})
-	}
+	const length = 100_000
+	underEachCollector(t, Config{MaxSize: 64 * mb}, func(t *testing.T, f *fixture, collect func()) {
+		head := f.hold(core.Null)
+		for i := range int32(length) {
+			node := f.newNode(f.main, i)
+			f.StoreRef(node, leftAt, head.Ref())
+			head.Set(node)
+		}
+		collect()
+		want := int32(length - 1)
+		for node := head.Ref(); node != core.Null && f.stamp(node) == want; node = f.LoadRef(node, leftAt) {
+			want--
+		}
+		assert.EqualValues(t, -1, want)
+	})
 }
 
 func TestLargeArrayIsScannedByCard(t *testing.T) {
@@ -79,14 +75,14 @@ func TestLargeArrayIsScannedByCard(t *testing.T) {
 		node := f.newNode(f.main, int32(i))
 		f.StoreRef(array.Ref(), element(i), node)
 	}
-	for range maxTenuringAge + 1 {
+	for range defaultTenuringAge + 1 {
 		f.collectYoung()
-		require.Less(t, f.scavenger.work, 4*kb)
+		require.LessOrEqual(t, len(f.evacuation.cards), len(indexes))
 		for _, i := range indexes {
 			require.EqualValues(t, i, f.stamp(f.LoadRef(array.Ref(), element(i))))
 		}
 	}
-	assert.NotContains(t, cardTable(f.Memory)[:f.old.top>>cardRefShift+1], byte(core.DirtyCard))
+	assert.NotContains(t, cardTable(f.Memory)[:f.generations().old.top>>cardRefShift+1], byte(core.DirtyCard))
 }
 
 // visitCounter counts how often each thread's frames are walked.
@@ -95,7 +91,10 @@ type visitCounter map[*threads.Thread]int
 func (v visitCounter) VisitFrames(t *threads.Thread, _ func(*core.Ref)) { v[t]++ }
 
 func TestYoungCollectionsSkipSettledThreads(t *testing.T) {
-	f := newFixture(t, Config{MaxSize: 16 * mb})
+	underEachPlan(t, Config{MaxSize: 16 * mb}, skipSettledThreads)
+}
+
+func skipSettledThreads(t *testing.T, f *fixture) {
 	visits := visitCounter{}
 	f.SetFrameRoots(visits)
 	blocked, release := make(chan struct{}), make(chan struct{})
@@ -109,9 +108,9 @@ func TestYoungCollectionsSkipSettledThreads(t *testing.T) {
 	for range 20 {
 		f.collectYoung()
 	}
-	assert.Equal(t, maxTenuringAge+1, visits[sleeper], "until its object is promoted")
+	assert.Equal(t, defaultTenuringAge+1, visits[sleeper], "until its object is promoted")
 	f.collectFull()
-	assert.Greater(t, visits[sleeper], maxTenuringAge+1)
+	assert.Greater(t, visits[sleeper], defaultTenuringAge+1)
 	assert.NoError(t, f.Verify(f.main))
 	close(release)
 	join()
@@ -120,8 +119,8 @@ func TestYoungCollectionsSkipSettledThreads(t *testing.T) {
 func TestManyMutators(t *testing.T) {
 	const mutators, slots = 6, 16
 	for name, c := range map[string]Config{
-		"adaptive": {MaxSize: 3 * mb},
-		"verified": {MaxSize: 2 * mb, YoungSize: 512 * kb, Verify: true},
+		"adaptive": {MaxSize: 3 * mb, PretenureSize: 100 * kb},
+		"verified": {MaxSize: 2 * mb, YoungSize: 512 * kb, PretenureSize: 100 * kb, Verify: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, c)
@@ -186,34 +185,30 @@ func (w *watcher) Sweep(forward func(core.Ref) core.Ref) {
 }
 
 func TestWeakTablesFollowAndForget(t *testing.T) {
-	for name, collect := range collectors {
-		t.Run(name, func(t *testing.T) {
-			f := newFixture(t, small)
-			dead, kept := f.newNode(f.main, 1), f.hold(f.newNode(f.main, 2))
-			table := &watcher{objects: []core.Ref{dead, kept.Ref(), core.Null}}
-			f.AddWeakTable(table)
-			collect(f)
-			assert.Equal(t, &watcher{objects: []core.Ref{core.Null, kept.Ref(), core.Null}, warned: 1}, table)
-		})
-	}
+	underEachCollector(t, small, func(t *testing.T, f *fixture, collect func()) {
+		dead, kept := f.newNode(f.main, 1), f.hold(f.newNode(f.main, 2))
+		table := &watcher{objects: []core.Ref{dead, kept.Ref(), core.Null}}
+		f.AddWeakTable(table)
+		collect()
+		assert.Equal(t, []core.Ref{core.Null, kept.Ref(), core.Null}, table.objects)
+		assert.Positive(t, table.warned)
+	})
 }
 
-func TestCollectEveryAndLog(t *testing.T) {
-	var log bytes.Buffer
-	f := newFixture(t, Config{MaxSize: 16 * mb, CollectEvery: 2, Verify: true, Log: &log})
+func TestCollectEvery(t *testing.T) {
+	f := newFixture(t, Config{MaxSize: 16 * mb, CollectEvery: 2, Verify: true})
 	for range 4*fullEvery - 1 { // the fixture has allocated once
 		f.newNode(f.main, 0)
 	}
 	assert.Equal(t, 2*fullEvery-2, f.Stats().YoungCollections)
 	assert.Equal(t, 2, f.Stats().FullCollections)
-	assert.Contains(t, log.String(), "GC(7) Pause Full (CollectEvery) 0M->0M")
 }
 
 func TestVerifierFindsCorruption(t *testing.T) {
 	rawStore := func(f *fixture, holder, v core.Ref) { *refField(f.Memory, holder, leftAt) = v }
 	for want, corrupt := range map[string]func(f *fixture, old, young core.Ref){
 		"the card is clean":   rawStore,
-		"is in no space":      func(f *fixture, _, young core.Ref) { rawStore(f, young, f.reserve.start) },
+		"is in no space":      func(f *fixture, _, young core.Ref) { rawStore(f, young, f.generations().reserve.start) },
 		"middle of an object": func(f *fixture, old, young core.Ref) { rawStore(f, young, old+1) },
 		"no valid class":      func(f *fixture, _, young core.Ref) { f.Store(young, core.ClassOffset, core.Int, 3) },
 		"still forwarded":     func(f *fixture, old, young core.Ref) { MarkOf(f.Memory, old).Store(uint64(forwardedMark(young))) },

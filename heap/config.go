@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
+	"math/bits"
+	"runtime"
+	"time"
 
 	"github.com/weft-jvm/weft/core"
+	"github.com/weft-jvm/weft/core/logging"
 )
 
 const (
@@ -15,8 +18,14 @@ const (
 	gb = 1 << 30
 )
 
-// Config sizes a heap, in bytes. A zero field asks for the default.
+// Config chooses a collector and sizes its heap, in bytes. A zero field asks for the default.
 type Config struct {
+	Collector Collector
+	// Workers run in a pause, and ConcurrentWorkers mark beside the program. Their defaults follow from Cores.
+	Workers, ConcurrentWorkers, Cores int
+
+	// MinSize is the memory that the heap never tries to give back.
+	MinSize int
 	// InitialSize (-Xms) is how far the heap fills before its first full collection.
 	InitialSize int
 	// MaxSize (-Xmx) bounds all objects together.
@@ -27,6 +36,40 @@ type Config struct {
 	// InitialPercent and MaxPercent are the shares of the machine's memory that InitialSize and MaxSize
 	// default to.
 	InitialPercent, MaxPercent float64
+
+	// NewRatio is the old generation's size over the young one's, and SurvivorRatio eden's over a survivor space's.
+	NewRatio, SurvivorRatio int
+	// An object is promoted at MaxTenuringAge, or sooner if the survivor space is fuller than TargetSurvivorPercent.
+	MaxTenuringAge        *int
+	TargetSurvivorPercent int
+	// PretenureSize is the size above which an object goes straight to the old generation.
+	PretenureSize int
+
+	// TLABSize is that of a thread's first allocation buffer. Unless FixedTLAB is set, later ones grow as far as
+	// TLABWastePercent of eden allows.
+	TLABSize, TLABWastePercent int
+	NoTLAB, FixedTLAB          bool
+
+	// The young generation grows until the program has TimeRatio times as long as young collections do, unless
+	// a pause then passes PauseGoal. Only G1 has a goal by default.
+	TimeRatio        int
+	PauseGoal        time.Duration
+	NoAdaptiveSizing bool
+	// Repeatable lets no decision depend on the clock.
+	Repeatable bool
+	// IdleDelay is how long the process must be idle before the heap gives memory back. Zero is never.
+	IdleDelay time.Duration
+	// NoOverheadLimit lets a nearly full heap collect for ever. NameOverheadLimit has the error say why it does not.
+	NoOverheadLimit, NameOverheadLimit bool
+
+	// InitiatingPercent is how full the old generation is under CMS, or the heap under G1, when a cycle begins.
+	InitiatingPercent *int
+	// Under CMS, SweepsBeforeCompaction full collections only sweep before one compacts, and with
+	// NoCompactionAtFull all do. One that leaves too little room compacts anyway.
+	SweepsBeforeCompaction int
+	NoCompactionAtFull     bool
+	// RegionSize is G1's, a power of two.
+	RegionSize int
 
 	// ImageSize is the length of an [Image]'s Objects, which the caller maps at ImageStart, private and
 	// writable, after [New]. They are immortal: they never move or die, and do not count toward MaxSize.
@@ -39,8 +82,11 @@ type Config struct {
 	// CollectEvery, if positive, sends every allocation down the slow path and collects before each
 	// n-th one.
 	CollectEvery int
-	// Log, if not nil, gets a line for each collection.
-	Log io.Writer
+	// Log may be nil.
+	Log *logging.Logger
+
+	// soloBatches lets a test have helpers join small jobs.
+	soloBatches int
 }
 
 const (
@@ -58,7 +104,18 @@ const (
 	// A small machine gives half of its memory to the heap, up to smallMachineMax.
 	smallMachineMax = 126 * mb
 	defaultMinYoung = 20 * mb
-	defaultMaxYoung = 960 * mb
+	defaultMaxYoung = 896 * mb
+	// pacedMinYoung takes the place of defaultMinYoung where there is a goal for pauses.
+	pacedMinYoung = 5 * mb
+
+	// defaultTenuringAge is below MaxAge because what has survived this often rarely dies soon.
+	defaultTenuringAge = 6
+	defaultTimeRatio   = 24
+	defaultPauseGoal   = 200 * time.Millisecond
+	// defaultInitiatingPercent is CMS's.
+	defaultInitiatingPercent = 75
+
+	smallestRegion, largestRegion = granuleWords << core.RefShift, 32 * mb
 )
 
 // WithDefaults fills in what c leaves out, as HotSpot would on this machine, and refuses sizes that
@@ -84,14 +141,55 @@ func (c Config) withDefaults(memory int) (Config, error) {
 	if c.InitialSize == 0 {
 		c.InitialSize = min(core.AlignUp(max(percent(c.InitialPercent, defaultInitialPercent), 8*mb), hugePageSize), c.MaxSize)
 	}
-	if c.MaxYoungSize == 0 {
-		c.MaxYoungSize = max(min(c.MaxSize/3, defaultMaxYoung), c.MinYoungSize)
-	}
-	if c.MinYoungSize == 0 {
-		c.MinYoungSize = min(defaultMinYoung, c.MaxYoungSize)
-	}
+	c.chooseCollector()
+	c.sizeYoung()
 	return c, c.check()
 }
+
+func (c *Config) chooseCollector() {
+	c.Collector = cmp.Or(c.Collector, defaultCollector)
+	if c.Collector == Serial {
+		c.Workers = 1
+	}
+	cores := cmp.Or(c.Cores, runtime.NumCPU())
+	// HotSpot's rule: beyond eight cores, five workers for every eight.
+	c.Workers = cmp.Or(c.Workers, min(cores, 8+(cores-8)*5/8))
+	c.ConcurrentWorkers = cmp.Or(c.ConcurrentWorkers, max((c.Workers+2)/4, 1))
+	c.soloBatches = cmp.Or(c.soloBatches, soloBatches)
+	c.TimeRatio = cmp.Or(c.TimeRatio, defaultTimeRatio)
+	switch c.Collector {
+	case CMS:
+		c.InitiatingPercent = cmp.Or(c.InitiatingPercent, new(defaultInitiatingPercent))
+	case G1:
+		c.PauseGoal = cmp.Or(c.PauseGoal, defaultPauseGoal)
+		// About 2048 regions, as on HotSpot. A heap that would have very few gets smaller ones.
+		region := min(max(1<<bits.Len(uint(max(c.MaxSize/2048-1, 0))), mb), largestRegion)
+		if c.MaxSize < 64*mb {
+			region = smallestRegion
+		}
+		c.RegionSize = cmp.Or(c.RegionSize, region)
+	}
+}
+
+func (c *Config) sizeYoung() {
+	c.SurvivorRatio, c.TargetSurvivorPercent = cmp.Or(c.SurvivorRatio, 8), cmp.Or(c.TargetSurvivorPercent, 50)
+	c.MaxTenuringAge = cmp.Or(c.MaxTenuringAge, new(defaultTenuringAge))
+	c.TLABSize, c.TLABWastePercent = cmp.Or(c.TLABSize, smallestTLAB), cmp.Or(c.TLABWastePercent, 1)
+	least, most := defaultMinYoung, min(c.MaxSize/3, defaultMaxYoung)
+	if c.PauseGoal > 0 {
+		least = pacedMinYoung
+	}
+	if c.NewRatio > 0 {
+		most = max(min(c.MaxSize/(c.NewRatio+1), reach-c.MaxSize-c.ImageSize), smallestYoung)
+	}
+	if c.NewRatio > 0 || c.NoAdaptiveSizing {
+		least = max(c.InitialSize/(cmp.Or(c.NewRatio, 2)+1), smallestYoung)
+	}
+	c.MaxYoungSize = cmp.Or(c.MaxYoungSize, max(most, c.MinYoungSize))
+	c.MinYoungSize = cmp.Or(c.MinYoungSize, min(least, c.MaxYoungSize))
+}
+
+func (c *Config) hasFixedYoung() bool { return c.MinYoungSize == c.MaxYoungSize || c.NoAdaptiveSizing }
 
 func (c Config) check() error {
 	switch {
@@ -113,6 +211,14 @@ func (c Config) check() error {
 		return exceeds("young generation size", c.MaxYoungSize, "maximum heap size", c.MaxSize)
 	case c.MaxYoungSize > reach-c.MaxSize-c.ImageSize:
 		return exceeds("young generation size", c.MaxYoungSize, "room that 32-bit references leave beside the heap", reach-c.MaxSize-c.ImageSize)
+	case c.edenShare(c.MinYoungSize) < 2*largestInTLAB:
+		return fmt.Errorf("a survivor ratio of %d is too large for a young generation of %s", c.SurvivorRatio, sizeText(c.MinYoungSize))
+	case c.Collector != G1:
+		return nil
+	case c.RegionSize&(c.RegionSize-1) != 0 || c.RegionSize < smallestRegion || c.RegionSize > largestRegion:
+		return fmt.Errorf("the region size %s is not a power of two from %s to %s", sizeText(c.RegionSize), sizeText(smallestRegion), sizeText(largestRegion))
+	case c.MaxSize < 8*c.RegionSize:
+		return fmt.Errorf("a heap of %s is too small for regions of %s: it needs eight", sizeText(c.MaxSize), sizeText(c.RegionSize))
 	}
 	return nil
 }
@@ -129,31 +235,3 @@ func sizeText(n int) string {
 	}
 	return fmt.Sprintf("%d%s", n, [...]string{"", "K", "M", "G"}[unit])
 }
-
-// Span is the address space that the heap needs, for [core.NewArena]. c must have its defaults.
-func (c Config) Span() int { return c.regions().end }
-
-// regions gives the start of each part of the heap, in bytes from its base.
-type regions struct {
-	eden, liveBits, destinations, starts, end int
-	survivors                                 [2]int
-}
-
-func (c Config) regions() (r regions) {
-	take := func(size int) int {
-		start := r.end
-		r.end += core.AlignUp(size, hugePageSize)
-		return start
-	}
-	take(ImageStart + c.ImageSize + c.MaxSize)
-	r.eden = take(edenShare(c.MaxYoungSize))
-	r.survivors = [2]int{take(survivorShare(c.MaxYoungSize)), take(survivorShare(c.MaxYoungSize))}
-	blocks := r.end / blockSize
-	r.liveBits, r.destinations = take(blocks*8), take(blocks*refSize)
-	r.starts = take(r.eden >> core.CardShift * refSize)
-	return r
-}
-
-// The young generation is eight parts eden and one part for each survivor space.
-func survivorShare(young int) int { return young / 10 &^ (cacheLine - 1) }
-func edenShare(young int) int     { return 8 * survivorShare(young) }

@@ -1,7 +1,9 @@
 package heap
 
 import (
+	"cmp"
 	"sync"
+	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -57,6 +59,7 @@ func newFixture(t testingT, c Config) *fixture {
 }
 
 func newUnbootedFixture(t testingT, c Config) *fixture {
+	c.Collector, c.Repeatable = cmp.Or(c.Collector, Serial), c.Collector == 0
 	c, err := c.withDefaults(64 * mb)
 	require.NoError(t, err)
 	arena, err := core.NewArena(c.Span())
@@ -71,6 +74,7 @@ func newUnbootedFixture(t testingT, c Config) *fixture {
 	t.Cleanup(func() {
 		registry.Detach(f.main)
 		registry.Close()
+		f.Close()
 		require.NoError(t, arena.Close())
 	})
 
@@ -164,8 +168,31 @@ func (f *fixture) collectYoung() { require.NoError(f.t, f.CollectYoung(f.main, "
 
 func (f *fixture) collectFull() { require.NoError(f.t, f.Collect(f.main, "test")) }
 
-// collectors names the two ways to collect, for tests that hold under both.
-var collectors = map[string]func(*fixture){"young": (*fixture).collectYoung, "full": (*fixture).collectFull}
+func (f *fixture) collectConcurrently() { require.NoError(f.t, f.CollectConcurrently(f.main, "test")) }
+
+func (f *fixture) generations() *generations { return f.plan.(*generations) }
+
+var everyCollector = []Collector{Serial, Parallel, CMS, G1}
+
+func underEachPlan(t *testing.T, c Config, test func(t *testing.T, f *fixture)) {
+	for _, c.Collector = range everyCollector {
+		t.Run(c.Collector.Names().Title, func(t *testing.T) { test(t, newFixture(t, c)) })
+	}
+}
+
+// underEachCollector runs a test with every way to collect that every plan has.
+func underEachCollector(t *testing.T, c Config, test func(t *testing.T, f *fixture, collect func())) {
+	for name, collect := range collectors {
+		t.Run(name, func(t *testing.T) {
+			underEachPlan(t, c, func(t *testing.T, f *fixture) { test(t, f, func() { collect(f) }) })
+		})
+	}
+}
+
+// collectors names the ways to collect.
+var collectors = map[string]func(*fixture){
+	"young": (*fixture).collectYoung, "full": (*fixture).collectFull, "concurrent": (*fixture).collectConcurrently,
+}
 
 // spawn runs body as a new thread, and returns a function with which the first thread joins it.
 func (f *fixture) spawn(body func(*threads.Thread)) (t *threads.Thread, join func()) {

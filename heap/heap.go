@@ -2,6 +2,7 @@ package heap
 
 import (
 	"sync"
+	"time"
 
 	"go.uber.org/atomic"
 	"golang.org/x/sys/unix"
@@ -11,12 +12,13 @@ import (
 )
 
 // FrameRoots finds the references in a stopped thread's frames. A place may hold null, and is
-// visited once.
+// visited once. Several workers may call it at once, for different threads.
 type FrameRoots interface {
 	VisitFrames(t *threads.Thread, visit func(*core.Ref))
 }
 
-// WeakTable holds objects without keeping them alive. Both methods run while the world is stopped.
+// WeakTable holds objects without keeping them alive, and passes those that it hands out to [Heap.Shade].
+// Both methods run while the world is stopped.
 type WeakTable interface {
 	// BeforeCollection runs before anything moves.
 	BeforeCollection()
@@ -28,32 +30,52 @@ type WeakTable interface {
 // Heap is the Java heap of one VM. Its memory is part of the arena's reservation and goes with it.
 type Heap struct {
 	core.Memory
+	// marking is set from the first pause of a concurrent cycle to the one that ends its marking.
+	marking bool
+	// youngStart is where the young generation begins, if it has one range of addresses.
+	youngStart core.Ref
+
 	config   Config
 	arena    *core.Arena
 	registry *threads.Registry
 	born     int64 // on the VM's clock
+	plan     plan
 
-	// inspecting keeps collections away from goroutines that are not Java threads.
+	roles           *roleTable
+	immortal        space
+	immortalObjects objectMap
+	objects         objectMap
+	// marks has the bits of all words of the live objects, and shaded those of the objects that the
+	// barrier has seen. Both are clear outside a full collection or a concurrent cycle.
+	marks, shaded bitmap
+	destinations  []core.Ref
+	shadow        Shadow
+
+	// inspecting keeps pauses away from goroutines that are not Java threads. interrupts is above zero while
+	// a pause waits for it, or the heap is closed.
 	inspecting sync.RWMutex
-	// oldLock guards old between collections.
-	oldLock sync.Mutex
-	old     oldSpace
-	// immortal holds the image, and ends where old starts.
-	immortal oldSpace
-	// survivors holds what outlived the last young collection, and reserve is empty.
-	survivors, reserve space
-	sizing             sizing
-	stats              Stats
-	pools              [poolCount]PoolStats
-	pausing            atomic.String
-	onExhausted        func(Snapshot) error
+	interrupts atomic.Int32
+	// lock guards the plan, the cycle and the figures between pauses, and the plan among a pause's workers.
+	lock     sync.Mutex
+	sizing   sizing
+	ageing   ageing
+	overhead overhead
+	cycle    *cycle
+	idle     idleWatch
+	// nextID numbers the collections and cycles in the log.
+	nextID      int
+	stats       Stats
+	pools       [poolCount]PoolStats
+	pausing     atomic.String
+	onExhausted func(Snapshot) error
 
+	gang       gang
+	evacuation evacuation
+	tracing    marking
 	frames     FrameRoots
 	weakTables []WeakTable
 	interned   InternTable
 	references references
-	scavenger  scavenger
-	compactor  compactor
 
 	unloading    Unloading
 	classKeepers atomic.Int32
@@ -72,25 +94,36 @@ func New(a *core.Arena, r *threads.Registry, c Config) (*Heap, error) {
 	if err != nil {
 		return nil, err
 	}
-	at, base := c.regions(), core.Addr(a.Memory)
+	at, base := c.addresses(), core.Addr(a.Memory)
+	bitmapAt := func(offset int) bitmap { return core.SliceAt[uint64](base+core.Addr(offset), at.blocks) }
+	tableAt := func(offset int) []core.Ref { return core.SliceAt[core.Ref](base+core.Addr(offset), at.blocks) }
 	h := &Heap{
 		Memory: a.Memory, config: c, arena: a, registry: r, born: r.Clock().Nanos(),
-		survivors: spaceAt(at.survivors[0]), reserve: spaceAt(at.survivors[1]), sizing: newSizing(c),
+		roles: core.At[roleTable](a.Addr(RolesAt)), objects: objectMap{bitmapAt(at.heads), tableAt(at.covers)},
+		marks: bitmapAt(at.marks), shaded: bitmapAt(at.shaded), destinations: tableAt(at.destinations),
+		youngStart: ^core.Ref(0),
 	}
-	h.old.space = spaceAt(ImageStart + c.ImageSize)
-	h.old.starts = core.SliceAt[core.Ref](base+core.Addr(at.starts), at.eden>>core.CardShift)
-	h.eden.start = words(at.eden)
-	h.eden.reset(h.sizing.edenSize(0))
-	h.interned.youngStart = h.eden.start
+	h.sizing, h.ageing = newSizing(&h.config), newAgeing(&h.config)
+	h.interned.heap, h.gang.soloBatches = h, c.soloBatches
 	h.references.Memory, h.references.pending = a.Memory, a.Handle(a.NewRoot(core.Null))
-	h.compactor.live = liveMap{
-		bits:         core.SliceAt[uint64](base+core.Addr(at.liveBits), at.liveBits/blockSize),
-		destinations: core.SliceAt[core.Ref](base+core.Addr(at.destinations), at.liveBits/blockSize),
-	}
+	h.plan = newPlan(h)
 	// Huge pages are only faster: the heap works the same on a kernel that refuses them.
-	_ = unix.Madvise(core.SliceAt[byte](base, at.liveBits), unix.MADV_HUGEPAGE)
+	_ = unix.Madvise(core.SliceAt[byte](base, at.heads), unix.MADV_HUGEPAGE)
+	h.logStart()
 	return h, h.adoptImage()
 }
+
+// Close ends the collector's goroutines. It comes after the last thread has gone, and before the arena closes.
+func (h *Heap) Close() {
+	h.interrupts.Add(closing)
+	h.gang.close()
+	h.lock.Lock()
+	defer h.lock.Unlock()
+	h.idle.stop()
+}
+
+// closing is added to Heap.interrupts for good.
+const closing = 1 << 30
 
 // SetFrameRoots supplies the stack walker, before any thread has a frame.
 func (h *Heap) SetFrameRoots(frames FrameRoots) { h.frames = frames }
@@ -98,7 +131,7 @@ func (h *Heap) SetFrameRoots(frames FrameRoots) { h.frames = frames }
 // AddWeakTable has every collection sweep a table. It is called while the VM is assembled.
 func (h *Heap) AddWeakTable(table WeakTable) { h.weakTables = append(h.weakTables, table) }
 
-// Inspect runs fn while no collection runs, so that a goroutine that is not a Java thread may read
+// Inspect runs fn while no collection pauses the world, so that a goroutine that is not a Java thread may read
 // objects and make or free roots. fn must not wait for a Java thread, nor call Inspect or Stats.
 func (h *Heap) Inspect(fn func()) {
 	h.inspecting.RLock()
@@ -106,7 +139,22 @@ func (h *Heap) Inspect(fn func()) {
 	fn()
 }
 
-func (h *Heap) isYoung(r core.Ref) bool { return r >= h.eden.start }
+// isYoung is also true, during an evacuation, of the copies that stay young.
+func (h *Heap) isYoung(r core.Ref) bool {
+	if h.config.Collector != G1 {
+		return r >= h.youngStart
+	}
+	role := h.roles.of(r)
+	return role >= aged || role == destination
+}
 
-// used counts allocation buffers as full. The caller holds oldLock or has stopped the world.
-func (h *Heap) used() int { return h.old.used() + h.survivors.used() + h.eden.used() }
+// objectsAround returns the map for a place that is not young.
+func (h *Heap) objectsAround(r core.Ref) *objectMap {
+	if r < h.immortal.top {
+		return &h.immortalObjects
+	}
+	return &h.objects
+}
+
+// now is the time since the heap was made.
+func (h *Heap) now() time.Duration { return time.Duration(h.registry.Clock().Nanos() - h.born) }

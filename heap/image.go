@@ -3,7 +3,6 @@ package heap
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/weft-jvm/weft/core"
 	"github.com/weft-jvm/weft/threads"
@@ -17,7 +16,7 @@ const ImageStart = nullPage
 type Image struct {
 	// Objects is the heap's bytes from ImageStart on, in whole pages. No mark word has an age or an owner.
 	Objects []byte
-	// Tables holds an imageHeader, the interned strings' hash table and the object that starts each card.
+	// Tables holds an imageHeader, the interned strings' hash table and the map of the objects.
 	Tables []byte
 }
 
@@ -32,11 +31,11 @@ type imageHeader struct {
 type imageTables struct {
 	header   *imageHeader
 	interned []internEntry
-	starts   []core.Ref
+	objects  objectMap
 }
 
 func tablesSize(objects, internSlots int) int {
-	return core.SizeOf[imageHeader]() + internSlots*core.SizeOf[internEntry]() + (ImageStart+objects)>>core.CardShift*refSize
+	return core.SizeOf[imageHeader]() + internSlots*core.SizeOf[internEntry]() + (ImageStart+objects)/blockSize*(8+refSize)
 }
 
 func viewTables(tables []byte, objects int) (imageTables, error) {
@@ -51,15 +50,16 @@ func viewTables(tables []byte, objects int) (imageTables, error) {
 		return imageTables{}, errors.New("the heap image's tables do not match its objects")
 	}
 	at += core.Addr(core.SizeOf[imageHeader]())
+	heads, blocks := at+core.Addr(slots*core.SizeOf[internEntry]()), (ImageStart+objects)/blockSize
 	return imageTables{
 		header: header, interned: core.SliceAt[internEntry](at, slots),
-		starts: core.SliceAt[core.Ref](at+core.Addr(slots*core.SizeOf[internEntry]()), (ImageStart+objects)>>core.CardShift),
+		objects: objectMap{core.SliceAt[uint64](heads, blocks), core.SliceAt[core.Ref](heads+core.Addr(8*blocks), blocks)},
 	}, nil
 }
 
 // adoptImage makes the configured image, if there is one, the immortal space.
 func (h *Heap) adoptImage() error {
-	h.immortal.space = space{start: words(ImageStart), top: words(ImageStart + h.config.ImageSize)}
+	h.immortal = space{start: words(ImageStart), top: words(ImageStart + h.config.ImageSize)}
 	if h.config.ImageSize == 0 {
 		return nil
 	}
@@ -67,7 +67,7 @@ func (h *Heap) adoptImage() error {
 	if err != nil {
 		return err
 	}
-	h.immortal.starts = tables.starts
+	h.immortalObjects = tables.objects
 	h.interned.immortal = internSet{entries: tables.interned, count: int(tables.header.interned)}
 	h.references.pending.Set(tables.header.pending)
 	return nil
@@ -76,9 +76,12 @@ func (h *Heap) adoptImage() error {
 // Image collects the heap in full and returns what lives, the immortal space included. No object may be
 // locked or waited on. t is as for [Heap.Collect].
 func (h *Heap) Image(t *threads.Thread) (Image, error) {
+	if h.config.Collector == G1 {
+		return Image{}, errors.New("cannot make an image of the heap: G1 leaves gaps between its regions")
+	}
 	image, failure := Image{}, errors.New("the heap cannot be traced yet")
 	if err := h.pause(t, "Heap Image", func(p pause) {
-		p.full(keepRecentSoft, 0)
+		p.compactFully()
 		image, failure = p.image()
 	}); err != nil {
 		return Image{}, err
@@ -92,7 +95,10 @@ func (p pause) image() (Image, error) {
 			return Image{}, p.lockedError(locks[0].Object)
 		}
 	}
-	all := space{start: p.immortal.start, top: p.old.top}
+	all := p.immortal
+	for _, s := range p.plan.tenured() {
+		all.top = s.top
+	}
 	size := core.AlignUp(all.used(), core.PageSize)
 	interned := p.interned.merged()
 	image := Image{Objects: make([]byte, size), Tables: make([]byte, tablesSize(size, len(interned.entries)))}
@@ -106,50 +112,22 @@ func (p pause) image() (Image, error) {
 	copy(tables.interned, interned.entries)
 	copy(image.Objects, core.SliceAt[byte](p.Object(all.start), all.used()))
 
-	copied := oldSpace{space: space{start: all.start, top: all.start}, starts: tables.starts}
-	add := func(mark Mark, n core.Ref) {
-		*core.At[Mark](core.AddrOf(&image.Objects[bytesIn(copied.claim(n)-all.start)])) = mark
-	}
-	for copied.top < all.top {
-		object := copied.top
-		switch mark := markAt(p.Memory, object); {
-		case mark.isFiller():
-			add(mark, mark.fillerWords())
-		case mark.State() == Unlocked:
-			add(mark.WithAge(0), words(SizeOf(p.Memory, object)))
-		case mark.State() == Biased:
-			add(Mark(p.ClassOf(object).Prototype.Load()), words(SizeOf(p.Memory, object)))
+	for object := range (Snapshot{p}).Objects() {
+		mark := markAt(p.Memory, object)
+		switch mark.State() {
+		case Unlocked:
+			mark = mark.WithAge(0)
+		case Biased:
+			mark = Mark(p.ClassOf(object).Prototype.Load())
 		default:
 			return Image{}, p.lockedError(object)
 		}
-	}
-	if rest := words(size - all.used()); rest > 0 {
-		add(fillerMark(rest), rest)
+		*core.At[Mark](core.AddrOf(&image.Objects[bytesIn(object-all.start)])) = mark
+		tables.objects.add(object, words(SizeOf(p.Memory, object)), false)
 	}
 	return image, nil
 }
 
 func (h *Heap) lockedError(object core.Ref) error {
 	return fmt.Errorf("cannot make an image of the heap: a %s is locked or waited on", javaName(h.ClassOf(object)))
-}
-
-// writtenCard marks a card of the immortal space that has been stored into, but holds nothing young. Only
-// such cards and the dirty ones can lead out of the space.
-const writtenCard = 2
-
-// visitImmortal visits, once each, the immortal objects that may refer to mortal ones.
-func (h *Heap) visitImmortal(visit func(object core.Ref, c *core.Class)) {
-	cards := cardTable(h.Memory)[:h.immortal.top>>cardRefShift]
-	for object := h.immortal.start; object < h.immortal.top; {
-		clean := slices.IndexFunc(cards[object>>cardRefShift:], func(card byte) bool { return card != 0 })
-		if clean < 0 {
-			return
-		}
-		card := object>>cardRefShift + core.Ref(clean)
-		for object = max(object, h.immortal.starts[card]); object < (card+1)<<cardRefShift; object += wordsOf(h.Memory, object) {
-			if !markAt(h.Memory, object).isFiller() {
-				visit(object, h.ClassOf(object))
-			}
-		}
-	}
 }

@@ -40,11 +40,17 @@ func TestImageBecomesAnImmortalSpace(t *testing.T) {
 	MarkOf(first.Memory, array.Ref()).Store(uint64(UnlockedMark.WithHash(99).WithAge(3)))
 	image := first.image()
 
-	f := fromImage(t, Config{Verify: true, MaxSize: 4 * mb}, image)
+	for _, collector := range everyCollector {
+		useImage(t, fromImage(t, Config{Collector: collector, Verify: true, MaxSize: 4 * mb}, image), tree, array)
+	}
+}
+
+func useImage(t *testing.T, f *fixture, tree, array core.Handle) {
+	always := func(core.Ref) bool { return true }
 	assert.Equal(t, BiasedMark(0, 0), f.markOf(tree.Ref()))
 	assert.Equal(t, UnlockedMark.WithHash(99), f.markOf(array.Ref()))
 	assert.Less(t, f.Stats().Used, 4*kb)
-	for i, collect := range []func(){f.collectYoung, f.collectFull, f.collectYoung, f.collectYoung, f.collectFull} {
+	for i, collect := range []func(){f.collectYoung, f.collectFull, f.collectYoung, f.collectConcurrently, f.collectYoung} {
 		f.StoreRef(array.Ref(), element(200*i), f.growTree(f.main, 3))
 		collect()
 		for earlier := range i + 1 {
@@ -56,6 +62,11 @@ func TestImageBecomesAnImmortalSpace(t *testing.T) {
 		assert.Contains(t, slices.Collect(s.Objects()), tree.Ref())
 	}))
 
+	if f.config.Collector == G1 {
+		_, err := f.Image(f.main)
+		assert.ErrorContains(t, err, "G1")
+		return
+	}
 	second := fromImage(t, Config{Verify: true}, f.image())
 	second.collectFull()
 	assert.True(t, second.isTree(tree.Ref(), 9))

@@ -11,8 +11,8 @@ import (
 // supplies the hash of the content, and a test for it that neither polls nor allocates. Only a
 // running Java thread may use the table.
 type InternTable struct {
-	lock       sync.Mutex
-	youngStart core.Ref
+	lock sync.Mutex
+	heap *Heap
 	// The generations are apart so that a young collection looks only at young entries.
 	young, old internSet
 	// immortal is the image's table, which is never written.
@@ -34,6 +34,7 @@ func (t *InternTable) Intern(hash uint32, candidate core.Ref, equal func(core.Re
 	defer t.lock.Unlock()
 	for _, set := range [...]*internSet{&t.immortal, &t.old, &t.young} {
 		if member := set.find(hash, equal); member != core.Null {
+			t.heap.Shade(member)
 			return member
 		}
 	}
@@ -62,23 +63,25 @@ func (t *InternTable) merged() (all internSet) {
 
 func (t *InternTable) add(e internEntry) {
 	switch {
-	case e.object >= t.youngStart:
+	case t.heap.isYoung(e.object):
 		t.young.add(e)
 	case e.object != core.Null:
 		t.old.add(e)
 	}
 }
 
-// sweep empties the sets, and adds each of their survivors to the set of its generation.
-func (t *InternTable) sweep(forward func(core.Ref) core.Ref, sets ...*internSet) {
+// sweep follows the young members, and the old ones too if some of those may have moved or died.
+func (t *InternTable) sweep(forward func(core.Ref) core.Ref, old bool) {
 	t.swept = t.swept[:0]
-	for _, set := range sets {
-		for _, e := range set.entries {
-			if e.object != core.Null {
-				t.swept = append(t.swept, internEntry{e.hash, forward(e.object)})
-			}
+	for _, e := range t.young.entries {
+		if e.object != core.Null {
+			t.swept = append(t.swept, internEntry{e.hash, forward(e.object)})
 		}
-		set.reset()
+	}
+	t.young.reset()
+	if old && t.old.forward(forward) {
+		t.swept = append(t.swept, t.old.entries...)
+		t.old.reset()
 	}
 	for _, e := range t.swept {
 		t.add(e)
@@ -134,6 +137,18 @@ func (s *internSet) add(e internEntry) {
 	}
 	s.entries[i] = e
 	s.count++
+}
+
+// forward updates the members in place, and reports whether one has died. That leaves a gap which breaks
+// the probing, so the set must then be filled anew.
+func (s *internSet) forward(forward func(core.Ref) core.Ref) (anyDied bool) {
+	for i := range s.entries {
+		if e := &s.entries[i]; e.object != core.Null {
+			e.object = forward(e.object)
+			anyDied = anyDied || e.object == core.Null
+		}
+	}
+	return anyDied
 }
 
 // reset empties the set, and shrinks it to what its last members needed.

@@ -22,14 +22,6 @@ func ArraySize(k core.Kind, n int32) int {
 // SizeOf is the number of bytes that an object takes.
 func SizeOf(m core.Memory, r core.Ref) int { return sizeOf(m, r, m.ClassOf(r)) }
 
-// wordsOf is the distance from an object or a filler to the next.
-func wordsOf(m core.Memory, r core.Ref) core.Ref {
-	if mark := markAt(m, r); mark.isFiller() {
-		return mark.fillerWords()
-	}
-	return words(SizeOf(m, r))
-}
-
 func sizeOf(m core.Memory, r core.Ref, c *core.Class) int {
 	if c.Shape == core.ShapeInstance {
 		return int(c.InstanceSize)

@@ -14,7 +14,8 @@ import (
 //	Unlocked   identity hash, or 0           | - | age | 0 | 01    enter
 //	Light      thread id, from bit 10        | -       | 0 | 00    last exit, contention, wait
 //	Inflated   monitor id, from bit 10       | -       | 0 | 10    deflation
-//	Forwarded  new address                                 | 11    the end of the collection
+//	Forwarded  0 | new address                             | 11    the end of the collection
+//	(filler)   1 | size in words                           | 11    no object: a gap between young ones
 //
 // A collection must leave a biased mark biased and any other unbiased: compiled code tells by that
 // whether a lock that it holds has a record.

@@ -43,7 +43,7 @@ func (m *machine) VisitFrames(_ *threads.Thread, visit func(*core.Ref)) {
 
 func newMachine(t *rapid.T) *machine {
 	m := &machine{fixture: newFixture(t, Config{
-		MaxSize: 16 * mb, Verify: true,
+		Collector: rapid.SampledFrom(everyCollector).Draw(t, "collector"), MaxSize: 16 * mb, Verify: true,
 		YoungSize:    rapid.SampledFrom([]int{64 * kb, 256 * kb}).Draw(t, "young"),
 		CollectEvery: rapid.SampledFrom([]int{0, 0, 3}).Draw(t, "every"),
 	})}
@@ -252,6 +252,7 @@ func TestCollectorsMatchModel(t *testing.T) {
 			"lock or hash":     m.changeMark,
 			"churn":            m.churn,
 			"young":            func(*rapid.T) { m.collectYoung() },
+			"concurrent":       func(*rapid.T) { m.collectConcurrently() },
 			"full":             m.collectFully,
 			"":                 m.check,
 		}

@@ -1,6 +1,8 @@
 package heap
 
 import (
+	"math"
+	"slices"
 	"sync"
 	"time"
 
@@ -20,6 +22,11 @@ type ReferenceLayout struct {
 func (h *Heap) SetReferenceLayout(layout ReferenceLayout) {
 	h.references.layout = layout
 	h.references.softLifetime = softLifetime(h.config.MaxSize)
+}
+
+// RefersTo is Reference.refersTo0. Unlike a load of the referent, it does not keep that alive.
+func (h *Heap) RefersTo(reference, object core.Ref) bool {
+	return *h.references.referent(reference) == object
 }
 
 // HasPendingReferences is Reference.hasReferencePendingList.
@@ -58,6 +65,8 @@ type tracer interface {
 	// keep makes the object in a field survive, and drain everything that such objects reach.
 	keep(field *core.Ref)
 	drain()
+	// discoveries returns what each worker has found.
+	discoveries() []*discoveries
 }
 
 // softPolicy says which soft references a collection treats as strong.
@@ -67,6 +76,14 @@ const (
 	keepRecentSoft softPolicy = iota
 	clearAllSoft
 )
+
+// softHorizon is the time, on the soft references' clock, at which one must have been used to be kept.
+func (p pause) softHorizon(soft softPolicy) int64 {
+	if soft == clearAllSoft {
+		return math.MaxInt64
+	}
+	return p.recently
+}
 
 // references finds the Reference objects whose referents have died, and passes them to the
 // Reference Handler thread.
@@ -84,12 +101,21 @@ type references struct {
 	// must have been used to be kept. Both are in milliseconds.
 	clock, softLifetime int64
 
-	soft        softPolicy
-	discovering bool
 	// keptSoft says that the last collection may have kept an object for a soft reference alone.
 	keptSoft bool
-	// weak holds the discovered soft references too, since they are cleared in the same step.
+}
+
+// discoveries is the live Reference objects, found by one worker, whose referents may be dead.
+type discoveries struct {
+	softHorizon int64
+	// closed is set once the references that are found hold strongly.
+	closed, keptSoft bool
+	// weak holds the soft references too, since they are cleared in the same step.
 	weak, final, phantom []core.Ref
+}
+
+func (d *discoveries) begin(softHorizon int64) {
+	*d = discoveries{softHorizon: softHorizon, weak: d.weak[:0], final: d.final[:0], phantom: d.phantom[:0]}
 }
 
 // softLifetime is HotSpot's: a second for each free megabyte.
@@ -108,65 +134,86 @@ func (r *references) next(reference core.Ref) *core.Ref {
 	return refField(r.Memory, reference, r.layout.Next)
 }
 
-func (r *references) begin(soft softPolicy) {
-	r.soft, r.discovering, r.keptSoft = soft, true, false
-	r.weak, r.final, r.phantom = r.weak[:0], r.final[:0], r.phantom[:0]
-}
-
 // discover takes charge of a live reference whose referent may be dead. If it reports false, the
 // caller traces the referent like any other field.
-func (r *references) discover(reference core.Ref, c *core.Class) bool {
+func (r *references) discover(d *discoveries, reference core.Ref, c *core.Class) bool {
 	switch {
-	case c.Shape == core.ShapeSoft && r.soft == keepRecentSoft && r.usedRecently(reference):
-		r.keptSoft = true
+	case c.Shape == core.ShapeSoft && r.lastUse(reference) >= d.softHorizon:
+		d.keptSoft = true
 		return false
-	case !r.discovering:
+	case d.closed:
 		return false
 	case c.Shape == core.ShapeFinal:
 		if *r.next(reference) != core.Null {
 			return false
 		}
-		r.final = append(r.final, reference)
+		d.final = append(d.final, reference)
 	case c.Shape == core.ShapePhantom:
-		r.phantom = append(r.phantom, reference)
+		d.phantom = append(d.phantom, reference)
 	default:
-		r.weak = append(r.weak, reference)
+		d.weak = append(d.weak, reference)
 	}
 	return true
 }
 
-func (r *references) usedRecently(soft core.Ref) bool {
-	return r.clock-*core.At[int64](r.Object(soft) + core.Addr(r.layout.Timestamp)) <= r.softLifetime
+func (r *references) lastUse(soft core.Ref) int64 {
+	return *core.At[int64](r.Object(soft) + core.Addr(r.layout.Timestamp))
+}
+
+// hasDeadReferent is false of a reference that the program has cleared since it was discovered.
+func (r *references) hasDeadReferent(t tracer, reference core.Ref) bool {
+	referent := *r.referent(reference)
+	return referent != core.Null && t.survivor(referent) == core.Null
+}
+
+// preclean drops the references whose referents have been marked since, to shorten the final pause.
+func (r *references) preclean(m *marking) {
+	for _, d := range m.discoveries() {
+		for _, list := range [...]*[]core.Ref{&d.weak, &d.final, &d.phantom} {
+			*list = slices.DeleteFunc(*list, func(reference core.Ref) bool { return !r.hasDeadReferent(m, reference) })
+		}
+	}
 }
 
 // process settles the discovered references from the strongest kind to the weakest.
 func (r *references) process(t tracer) {
-	r.clearDead(t, r.weak)
+	all := t.discoveries()
+	for _, d := range all {
+		r.clearDead(t, d.weak)
+	}
 
 	// What only a finalizer reaches may be reached again, so the references in it hold strongly.
 	// The dead are all found before any is revived, because one may refer to another.
-	r.discovering = false
-	for _, reference := range r.final {
-		if t.survivor(*r.referent(reference)) == core.Null {
-			r.store(r.next(reference), reference)
-			r.enqueue(reference)
+	for _, d := range all {
+		d.closed = true
+		for _, reference := range d.final {
+			if r.hasDeadReferent(t, reference) {
+				r.store(r.next(reference), reference)
+				r.enqueue(reference)
+			}
 		}
 	}
-	for _, reference := range r.final {
-		t.keep(r.referent(reference))
+	for _, d := range all {
+		for _, reference := range d.final {
+			t.keep(r.referent(reference))
+		}
 	}
 	t.drain()
 
-	r.clearDead(t, r.phantom)
+	r.keptSoft = false
+	for _, d := range all {
+		r.clearDead(t, d.phantom)
+		r.keptSoft = r.keptSoft || d.keptSoft
+	}
 }
 
 func (r *references) clearDead(t tracer, discovered []core.Ref) {
 	for _, reference := range discovered {
-		if referent := r.referent(reference); t.survivor(*referent) != core.Null {
-			t.keep(referent)
-		} else {
-			*referent = core.Null
+		if r.hasDeadReferent(t, reference) {
+			*r.referent(reference) = core.Null
 			r.enqueue(reference)
+		} else {
+			t.keep(r.referent(reference))
 		}
 	}
 }

@@ -48,17 +48,8 @@ func (f *fixture) assertPending(want ...core.Handle) {
 	assert.ElementsMatch(f.t, wanted, f.takePending())
 }
 
-func underEachCollector(t *testing.T, test func(t *testing.T, f *fixture, collect func())) {
-	for name, collect := range collectors {
-		t.Run(name, func(t *testing.T) {
-			f := newFixture(t, small)
-			test(t, f, func() { collect(f) })
-		})
-	}
-}
-
 func TestWeakAndPhantomAreClearedOnce(t *testing.T) {
-	underEachCollector(t, func(t *testing.T, f *fixture, collect func()) {
+	underEachCollector(t, small, func(t *testing.T, f *fixture, collect func()) {
 		target := f.hold(f.newNode(f.main, 1))
 		weak, phantom := f.refer(f.weak, target), f.refer(f.phantom, target)
 		f.refer(f.weak, target).Set(core.Null) // a dead reference is never enqueued
@@ -79,7 +70,7 @@ func TestWeakAndPhantomAreClearedOnce(t *testing.T) {
 }
 
 func TestFinalizationComesBetweenWeakAndPhantom(t *testing.T) {
-	underEachCollector(t, func(t *testing.T, f *fixture, collect func()) {
+	underEachCollector(t, small, func(t *testing.T, f *fixture, collect func()) {
 		target, inner := f.hold(f.growTree(f.main, 3)), f.hold(core.Null)
 		inner.Set(f.LoadRef(target.Ref(), leftAt))
 		weak, phantom := f.refer(f.weak, target), f.refer(f.phantom, inner)
@@ -105,7 +96,7 @@ func TestFinalizationComesBetweenWeakAndPhantom(t *testing.T) {
 }
 
 func TestSoftReferencesGoLeastRecentlyUsedFirst(t *testing.T) {
-	underEachCollector(t, func(t *testing.T, f *fixture, collect func()) {
+	underEachCollector(t, small, func(t *testing.T, f *fixture, collect func()) {
 		target := f.hold(f.newNode(f.main, 1))
 		idle, behindIdle := f.refer(f.soft, target), f.refer(f.weak, target)
 		target.Set(f.newNode(f.main, 2))

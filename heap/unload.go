@@ -1,7 +1,6 @@
 package heap
 
 import (
-	"math"
 	"slices"
 
 	"github.com/weft-jvm/weft/core"
@@ -55,7 +54,7 @@ type Unloading struct {
 	users     []RecordUser
 	find      func(core.Ref, *core.Class, *Unloading)
 	arena     *core.Arena
-	compactor *compactor
+	marking   *marking
 	unscanned []*core.Realm
 }
 
@@ -74,7 +73,7 @@ func (u *Unloading) KeepRealm(r *core.Realm) {
 		}
 		objects, needs := r.Reach()
 		for i := range objects {
-			u.compactor.keep(&objects[i])
+			u.marking.keep(&objects[i])
 		}
 		u.unscanned = slices.AppendSeq(u.unscanned, needs)
 	}
@@ -87,24 +86,20 @@ func (u *Unloading) IsDead(record core.Offset) bool {
 }
 
 // IsGarbage reports, in [RecordUser.Forget], whether an object has died.
-func (u *Unloading) IsGarbage(object core.Ref) bool { return u.compactor.survivor(object) == core.Null }
+func (u *Unloading) IsGarbage(object core.Ref) bool { return u.marking.survivor(object) == core.Null }
 
-// beginUnloading reports whether this collection may unload anything.
-func (p pause) beginUnloading() bool {
-	u, k := &p.unloading, &p.compactor
-	if !p.arena.HasRealms() || p.classKeepers.Load() > 0 {
-		k.realmsStart, k.naming = math.MaxUint32, 0
-		return false
-	}
-	u.arena, u.compactor, k.unloading = p.arena, k, u
-	k.realmsStart, k.naming = core.ClassID(p.arena.RealmsStart()), core.NamesRecords
+func (p pause) canUnload() bool { return p.arena.HasRealms() && p.classKeepers.Load() == 0 }
+
+func (p pause) beginUnloading() *Unloading {
+	u := &p.unloading
+	u.arena, u.marking = p.arena, &p.tracing
 	for _, r := range p.arena.DetachRealms() {
 		u.KeepRealm(r)
 	}
 	for _, user := range u.users {
 		user.KeepRunning(p.world, u)
 	}
-	return true
+	return u
 }
 
 func (u *Unloading) scan(object core.Ref, c *core.Class) {

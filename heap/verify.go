@@ -1,7 +1,10 @@
 package heap
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
+	"sort"
 
 	"github.com/weft-jvm/weft/core"
 	"github.com/weft-jvm/weft/threads"
@@ -11,18 +14,21 @@ import (
 // leads to a well-formed object. t is as for [Heap.Collect].
 func (h *Heap) Verify(t *threads.Thread) error {
 	var corruption error
-	if err := h.pause(t, "Verify", func(p pause) { corruption = p.verify() }); err != nil {
+	if err := h.pause(t, "Verify", func(p pause) { corruption = p.verify(false) }); err != nil {
 		return err
 	}
 	return corruption
 }
 
 func (p pause) verifyIfAsked(when string) {
-	if !p.config.Verify {
-		return
+	if p.config.Verify {
+		p.mustHold(when, p.verify(false))
 	}
-	if err := p.verify(); err != nil {
-		panic(fmt.Errorf("%s collection %d (%s): %w", when, p.collections(), p.cause, err))
+}
+
+func (p pause) mustHold(when string, corruption error) {
+	if corruption != nil {
+		panic(fmt.Errorf("%s collection %d (%s): %w", when, p.nextID-1, p.cause, corruption))
 	}
 }
 
@@ -30,20 +36,28 @@ func (p pause) verifyIfAsked(when string) {
 // beyond which nothing can be read safely.
 type verifier struct {
 	pause
-	spaces    [3]space
-	seen      *liveMap
+	// spaces has those that are mortal, in address order.
+	spaces []space
+	// marked says that every reachable old object must be marked.
+	marked bool
+	// checkField, unless nil, says what else is wrong with a field of an object that is not young.
+	checkField func(*core.Ref) (problem string)
+	// seen borrows Heap.destinations, which has a bit for every two words. No object is smaller.
+	seen      []core.Ref
 	unscanned []core.Ref
 	fault     error
 }
 
-func (p pause) verify() error {
-	v := verifier{pause: p, spaces: p.spaces(), seen: &p.compactor.live}
-	defer v.seen.clear(v.spaces)
-	if promised := p.old.used() + p.survivors.used() + p.eden.size(); promised > p.config.MaxSize {
-		v.fail("the spaces hold %d bytes, more than the maximum", promised)
+func (p pause) verify(marked bool) error {
+	v := verifier{pause: p, spaces: append(p.plan.tenured(), p.plan.young()...), marked: marked, seen: p.destinations}
+	slices.SortFunc(v.spaces, func(a, b space) int { return cmp.Compare(a.start, b.start) })
+	for _, s := range v.spaces {
+		clear(v.seen[s.start>>blockShift : (s.top+blockWords-1)>>blockShift])
 	}
-	v.walkOld()
-	v.walkImmortal()
+	p.plan.check(&v)
+	for _, s := range append(p.plan.tenured(), p.immortal) {
+		v.walkTenured(s)
+	}
 	v.checkThreads()
 	for i, r := range p.arena.Roots() {
 		if problem := v.reach(r); problem != "" {
@@ -60,42 +74,44 @@ func (v *verifier) fail(format string, args ...any) {
 	}
 }
 
-func (v *verifier) walkOld() {
-	for object := v.old.start; object < v.old.top && v.fault == nil; {
-		if problem := v.malformed(object, v.old.space); problem != "" {
+// walkTenured checks the objects of a space, dead or alive, and its cards. The immortal ones are roots.
+func (v *verifier) walkTenured(s space) {
+	objects, immortal := v.objectsAround(s.start), v.immortal.contains(s.start)
+	for object := objects.heads.nextSet(s.start, s.top); object < s.top && v.fault == nil; {
+		if problem := v.malformed(object, s); problem != "" {
 			v.fail("old object %#x %s", object, problem)
 			return
 		}
 		end := object + words(SizeOf(v.Memory, object))
 		for at := core.AlignUp(object, cardWords); at < end; at += cardWords {
-			if v.old.starts[at>>cardRefShift] != object {
+			if objects.covers[at>>cardRefShift] != object {
 				v.fail("the card at %#x does not know that it starts in object %#x", at, object)
 			}
 		}
 		v.eachField(object, func(field *core.Ref) {
-			card := (core.AddrOf(field) - core.Addr(v.Memory)) >> core.CardShift
-			if v.isYoung(*field) && cardTable(v.Memory)[card] != core.DirtyCard {
-				v.failAt(object, field, "is young, yet the card is clean")
-			}
-		})
-		object = end
-	}
-}
-
-func (v *verifier) walkImmortal() {
-	for object := v.immortal.start; object < v.immortal.top && v.fault == nil; object += wordsOf(v.Memory, object) {
-		if markAt(v.Memory, object).isFiller() {
-			continue
-		}
-		v.eachField(object, func(field *core.Ref) {
-			card := cardTable(v.Memory)[(core.AddrOf(field)-core.Addr(v.Memory))>>core.CardShift]
-			if *field >= v.old.start && card == 0 || v.isYoung(*field) && card != core.DirtyCard {
-				v.failAt(object, field, "is mortal, yet the card is clean")
-			} else if problem := v.reach(*field); problem != "" {
+			if problem := v.tenuredField(field, immortal); problem != "" {
 				v.failAt(object, field, problem)
 			}
 		})
+		if object = objects.heads.nextSet(object+1, s.top); object < end {
+			v.fail("old object %#x lies inside another", object)
+		}
 	}
+}
+
+func (v *verifier) tenuredField(field *core.Ref, immortal bool) (problem string) {
+	switch state := cardTable(v.Memory)[cardOf(v.Memory, core.AddrOf(field))]; {
+	case v.isYoung(*field) && state != core.DirtyCard:
+		return "is young, yet the card is clean"
+	case immortal && *field >= v.immortal.top && state == cleanCard:
+		return "is mortal, yet the card is clean"
+	case v.checkField != nil:
+		problem = v.checkField(field)
+	}
+	if immortal && problem == "" {
+		return v.reach(*field)
+	}
+	return problem
 }
 
 func (v *verifier) checkThreads() {
@@ -157,30 +173,24 @@ func (v *verifier) reach(r core.Ref) (problem string) {
 	if r == core.Null || v.immortal.contains(r) || v.fault != nil {
 		return ""
 	}
-	for _, s := range v.spaces {
-		if !s.contains(r) {
-			continue
-		}
-		if !v.seen.add(r) {
-			return ""
-		}
-		if !v.isYoung(r) && !v.startsOldObject(r) {
-			return "points into the middle of an object"
-		}
-		if problem = v.malformed(r, s); problem == "" {
-			v.unscanned = append(v.unscanned, r)
-		}
-		return problem
+	after := sort.Search(len(v.spaces), func(i int) bool { return v.spaces[i].start > r })
+	if after == 0 || !v.spaces[after-1].contains(r) {
+		return "is in no space"
 	}
-	return "is in no space"
-}
-
-func (v *verifier) startsOldObject(r core.Ref) bool {
-	object := v.old.starts[r>>cardRefShift]
-	for object < r {
-		object += words(SizeOf(v.Memory, object))
+	if !v.isYoung(r) && !v.objects.heads.has(r) {
+		return "points into the middle of an object, or to one that was freed"
 	}
-	return object == r
+	seen, bit := &v.seen[r>>blockShift], core.Ref(1)<<(r%blockWords/2)
+	if *seen&bit != 0 {
+		return ""
+	}
+	if *seen |= bit; v.marked && !v.isYoung(r) && !v.marks.has(r) {
+		return "is reachable, yet not marked"
+	}
+	if problem = v.malformed(r, v.spaces[after-1]); problem == "" {
+		v.unscanned = append(v.unscanned, r)
+	}
+	return problem
 }
 
 // malformed says what is wrong with an object's header, if anything.

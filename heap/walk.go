@@ -37,17 +37,25 @@ func (s Snapshot) Threads() iter.Seq[*threads.Thread] { return s.pause.world.All
 // Objects yields every object, dead or alive.
 func (s Snapshot) Objects() iter.Seq[core.Ref] {
 	return func(yield func(core.Ref) bool) {
-		m := s.pause.Memory
-		mortal := s.pause.spaces()
-		for _, in := range append([]space{s.pause.immortal.space}, mortal[:]...) {
+		h := s.pause.Heap
+		for _, in := range append([]space{h.immortal}, h.plan.tenured()...) {
+			heads := h.objectsAround(in.start).heads
+			for at := heads.nextSet(in.start, in.top); at < in.top; at = heads.nextSet(at+1, in.top) {
+				if !yield(at) {
+					return
+				}
+			}
+		}
+		for _, in := range h.plan.young() {
 			for at := in.start; at < in.top; {
-				if mark := Mark(MarkOf(m, at).Load()); mark.isFiller() {
+				switch mark := markAt(h.Memory, at); {
+				case mark.isFiller():
 					at += mark.fillerWords()
-				} else if mark == 0 || mark.isForwarded() {
+				case mark == 0 || mark.isForwarded():
 					at++ // the unused end of an allocation buffer, or its trailer
-				} else if yield(at) {
-					at += words(SizeOf(m, at))
-				} else {
+				case yield(at):
+					at += words(SizeOf(h.Memory, at))
+				default:
 					return
 				}
 			}

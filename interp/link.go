@@ -3,6 +3,7 @@ package interp
 import (
 	"github.com/weft-jvm/weft/core"
 	bc "github.com/weft-jvm/weft/core/bytecode"
+	"github.com/weft-jvm/weft/heap"
 	"github.com/weft-jvm/weft/interp/code"
 	"github.com/weft-jvm/weft/jmm"
 	"github.com/weft-jvm/weft/threads"
@@ -63,7 +64,7 @@ func fieldOp(op code.Op, field *core.Field) code.Op {
 		return code.GetStatic
 	case op == bc.Putstatic:
 		return code.PutStatic
-	case jmm.FieldMode(field) != jmm.Plain:
+	case jmm.FieldMode(field) != jmm.Plain, heap.IsReferent(field):
 	case field.Kind == core.Reference:
 		get, put = code.Get32, code.PutRef
 	case field.Kind.Size() == 4:

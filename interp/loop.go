@@ -142,6 +142,10 @@ func (m *Machine) interpret(t *threads.Thread) Transfer {
 			if r.ref(in.B) == core.Null {
 				goto slow
 			}
+			if m.Heap.IsMarking() {
+				m.accessField(t, r, in)
+				break
+			}
 			field := m.field(r, in)
 			*core.At[uint32](field) = r.u32(in.A)
 			heap.MarkCard(m.Memory, field)

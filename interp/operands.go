@@ -48,6 +48,7 @@ func (m *Machine) storeElement(r registers, in *code.Insn) bool {
 		return false
 	}
 	element := m.element(r, in, 2)
+	m.Heap.BeforeStore(element)
 	*core.At[core.Ref](element) = value
 	heap.MarkCard(m.Memory, element)
 	return true

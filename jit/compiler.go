@@ -168,7 +168,7 @@ func New(m *interp.Machine, registry *threads.Registry, config Config) (*Compile
 		Thorough: !config.Quick, Vectors: amd64.Supports(ssa.Vector), RemoveObjects: !config.KeepObjects,
 		RemoveLocks: !config.KeepLocks && !config.Quick && m.Monitors.Config().Detail < monitor.Marks,
 	}
-	c.stubs, c.space.used = amd64.WriteStubs(c.cache, m.Monitors.Config())
+	c.stubs, c.space.used = amd64.WriteStubs(c.cache, m.Monitors.Config(), m.Heap.Barrier())
 	c.stubsEnd = core.AlignUp(c.space.used, amd64.Alignment)
 	c.space.used, c.space.free = c.stubsEnd, []extent{{c.stubsEnd, config.cacheSize() - c.stubsEnd}}
 	c.returned = c.address(c.stubs.Returned)

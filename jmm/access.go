@@ -17,6 +17,12 @@ func locate(h *heap.Heap, base core.Ref, offset int64) core.Addr {
 	return h.Object(base) + core.Addr(offset)
 }
 
+func beforeStore(h *heap.Heap, base core.Ref, at core.Addr, k core.Kind) {
+	if k == core.Reference && base != core.Null {
+		h.BeforeStore(at)
+	}
+}
+
 func afterStore(h *heap.Heap, base core.Ref, at core.Addr, k core.Kind) {
 	if k == core.Reference && base != core.Null {
 		heap.MarkCard(h.Memory, at)
@@ -31,6 +37,9 @@ func Load(h *heap.Heap, base core.Ref, offset int64, k core.Kind, mode Mode) cor
 	Issue(rules.BeforeLoad)
 	v := heap.LoadAt(locate(h, base, offset), k)
 	Issue(rules.AfterLoad)
+	if k == core.Reference && base != core.Null {
+		h.AfterLoad(offset, v.Ref())
+	}
 	return v
 }
 
@@ -39,6 +48,7 @@ func Load(h *heap.Heap, base core.Ref, offset int64, k core.Kind, mode Mode) cor
 //go:noinline
 func Store(h *heap.Heap, base core.Ref, offset int64, k core.Kind, mode Mode, v core.Slot) {
 	at, rules := locate(h, base, offset), &modes[mode].Rules
+	beforeStore(h, base, at, k)
 	Issue(rules.BeforeStore)
 	heap.StoreAt(at, k, v)
 	afterStore(h, base, at, k)
@@ -48,6 +58,7 @@ func Store(h *heap.Heap, base core.Ref, offset int64, k core.Kind, mode Mode, v 
 // CompareAndExchange stores v if the place holds the bits of expected, and returns what it held.
 func CompareAndExchange(h *heap.Heap, base core.Ref, offset int64, k core.Kind, expected, v core.Slot) core.Slot {
 	c := cellAt(locate(h, base, offset), k)
+	beforeStore(h, base, c.at, k)
 	for {
 		word := c.load()
 		old := c.value(word)
@@ -83,6 +94,7 @@ func GetAndAdd(h *heap.Heap, base core.Ref, offset int64, k core.Kind, delta cor
 // GetAndSet stores v, and returns what the place held.
 func GetAndSet(h *heap.Heap, base core.Ref, offset int64, k core.Kind, v core.Slot) core.Slot {
 	c := cellAt(locate(h, base, offset), k)
+	beforeStore(h, base, c.at, k)
 	for {
 		if word := c.load(); c.replace(word, v) {
 			afterStore(h, base, c.at, k)

@@ -26,8 +26,8 @@ type lockWatch struct {
 // openLog starts the log of -Xlog.
 func (vm *VM) openLog() (err error) {
 	settings := vm.options.Log
-	if vm.options.PrintGC {
-		settings = settings.WithGC()
+	if gc := &vm.options.GC; vm.options.PrintGC || gc.PrintDetails || gc.PrintAges || gc.LogFile != "" {
+		settings = settings.WithGC(gc.LogFile, gc.PrintDetails, gc.PrintAges)
 	}
 	vm.log, err = logging.Open(settings, vm.parts.Stdio[flags.Stdout], vm.parts.Stdio[flags.Stderr])
 	return err

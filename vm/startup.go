@@ -196,6 +196,7 @@ func (vm *VM) Leave() {
 	if vm.compiler != nil {
 		vm.compiler.Close()
 	}
+	vm.parts.Heap.Close() // a concurrent marker reads the records that saving resets
 	saved := make(chan struct{})
 	go vm.parts.Threads.StopTheWorld(nil, "Write start-up cache", func(*threads.World) {
 		vm.saveProgram()

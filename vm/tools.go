@@ -11,9 +11,7 @@ import (
 // serveTools completes the service once the other parts exist, and prints the flags if that is asked for.
 func (vm *VM) serveTools() {
 	p, settled := vm.parts, *vm.options
-	sizes := p.Heap.Config()
-	settled.InitialHeapSize, settled.MaxHeapSize = sizes.InitialSize, sizes.MaxSize
-	settled.MinYoungSize, settled.MaxYoungSize = sizes.MinYoungSize, sizes.MaxYoungSize
+	settleHeap(&settled, p.Heap.Config())
 	settled.Cores = p.Threads.Cores()
 	p.Flags = flags.NewLive(settled)
 

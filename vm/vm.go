@@ -139,12 +139,7 @@ func (vm *VM) assemble() (err error) {
 	if err = vm.openLog(); err != nil {
 		return err
 	}
-	heapConfig, err := heap.Config{
-		InitialSize: o.InitialHeapSize, MaxSize: o.MaxHeapSize,
-		InitialPercent: o.InitialHeapPercent, MaxPercent: o.MaxHeapPercent,
-		YoungSize: o.YoungSize, MinYoungSize: o.MinYoungSize, MaxYoungSize: o.MaxYoungSize,
-		Verify: o.VerifyHeap, CollectEvery: o.CollectEvery, Log: vm.log.Writer(logging.GC, logging.Info),
-	}.WithDefaults()
+	heapConfig, err := vm.heapConfig().WithDefaults()
 	if err != nil {
 		return err
 	}
@@ -257,6 +252,7 @@ func (vm *VM) Run() (status int, err error) {
 		vm.startup.endedWell = o.err == nil
 	default:
 	}
+	vm.parts.Heap.LogSummary()
 	return o.status, o.err
 }
 
@@ -300,6 +296,9 @@ func (vm *VM) stop() {
 		}
 		if vm.parts.Threads != nil {
 			vm.parts.Threads.Close()
+		}
+		if vm.parts.Heap != nil {
+			vm.parts.Heap.Close()
 		}
 	})
 }

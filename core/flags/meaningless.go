@@ -9,14 +9,13 @@ import (
 // that starts with a dash is a whole option, and any other that of an -XX flag.
 var meaningless = [...]struct{ reason, names string }{
 	{"class metadata has one limit, MaxMetaspaceSize", "PermSize MaxPermSize CompressedClassSpaceSize"},
-	{"there is one collector, which runs on one thread while the program is stopped",
-		`UseSerialGC UseParallelGC UseParallelOldGC UseG1GC UseZGC ZGenerational UseShenandoahGC UseConcMarkSweepGC UseParNewGC
-		ParallelGCThreads ConcGCThreads ParallelRefProcEnabled ExplicitGCInvokesConcurrent InitiatingHeapOccupancyPercent
-		G1HeapRegionSize G1ReservePercent G1NewSizePercent G1MaxNewSizePercent CMSInitiatingOccupancyFraction
-		UseCMSInitiatingOccupancyOnly CMSParallelRemarkEnabled CMSClassUnloadingEnabled UseStringDeduplication UseNUMA`},
-	{"the generations size themselves from what survives, between NewSize and MaxNewSize",
-		`NewRatio SurvivorRatio TargetSurvivorRatio MaxTenuringThreshold MaxGCPauseMillis GCTimeRatio UseAdaptiveSizePolicy
-		MinHeapFreeRatio MaxHeapFreeRatio UseGCOverheadLimit`},
+	{"the collectors are Serial, Parallel, CMS and G1", "UseZGC ZGenerational UseShenandoahGC"},
+	{"one thread processes references, and no collector merges strings or places memory",
+		"ParallelRefProcEnabled UseStringDeduplication UseNUMA"},
+	{"a remark is always parallel, only full collections unload classes, and a cycle may begin early to save memory",
+		"CMSParallelRemarkEnabled CMSClassUnloadingEnabled UseCMSInitiatingOccupancyOnly"},
+	{"the young generation sizes itself between NewSize and MaxNewSize, and the old one from what lives",
+		"G1ReservePercent G1NewSizePercent G1MaxNewSizePercent MinHeapFreeRatio MaxHeapFreeRatio"},
 	{"the heap takes pages when it needs them, and always asks for huge ones",
 		"AlwaysPreTouch UseLargePages UseTransparentHugePages LargePageSizeInBytes"},
 	{"the limits of a container are always heeded", "UseContainerSupport"},

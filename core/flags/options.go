@@ -57,6 +57,7 @@ type Options struct {
 	// Shares of the machine's memory, for the sizes that are not given.
 	InitialHeapPercent, MaxHeapPercent float64
 
+	GC                GC
 	VerifyHeap        bool
 	CollectEvery      int
 	DisableExplicitGC bool

@@ -210,7 +210,7 @@ func (p *parser) finish() error {
 	if p.unrecognized != nil && !p.IgnoreUnrecognized {
 		return p.unrecognized
 	}
-	if err := cmp.Or(p.finishRace(), p.finishCheck()); err != nil {
+	if err := cmp.Or(p.finishRace(), p.finishCheck(), p.finishCollector()); err != nil {
 		return err
 	}
 	if p.PrintFlagsInitial {

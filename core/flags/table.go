@@ -123,7 +123,7 @@ var table = [...]section{
 			func(p *parser, _ string) error { return p.assign("PrintGC", "true") }},
 	}, flags: []flag{
 		{"InitialHeapSize", size{func(o *Options) *int { return &o.InitialHeapSize }, 0, core.MaxHeapSize, 0}, fixed,
-			"how far the heap fills before its first full collection; by default InitialRAMPercentage of memory"},
+			"how far the heap fills before its first full collection and, if it is given, the memory that the heap keeps; by default InitialRAMPercentage of memory"},
 		{"MaxHeapSize", size{func(o *Options) *int { return &o.MaxHeapSize }, minHeapSize, core.MaxHeapSize, 0}, fixed,
 			"the most that the heap grows to; by default MaxRAMPercentage of memory"},
 		{"InitialRAMPercentage", percentage{func(o *Options) *float64 { return &o.InitialHeapPercent }, 1.5625}, fixed,
@@ -131,9 +131,9 @@ var table = [...]section{
 		{"MaxRAMPercentage", percentage{func(o *Options) *float64 { return &o.MaxHeapPercent }, 25}, fixed,
 			"the share of the machine's or the container's memory that the heap may take"},
 		{"NewSize", size{func(o *Options) *int { return &o.MinYoungSize }, 1 << 10, core.MaxHeapSize, 0}, fixed,
-			"the least that the young generation shrinks to; by default 20m"},
+			"the least that the young generation shrinks to; by default 20m, or 5m where pauses have a goal"},
 		{"MaxNewSize", size{func(o *Options) *int { return &o.MaxYoungSize }, 1 << 10, core.MaxHeapSize, 0}, fixed,
-			"the most that the young generation grows to; by default a third of the heap, and at most 960m"},
+			"the most that the young generation grows to; by default a third of the heap, and at most 896m"},
 		{"MaxDirectMemorySize", directMemory{}, fixed,
 			"the limit on direct buffers; by default the heap's"},
 		{"MetaspaceSize", size{func(o *Options) *int { return &o.MetaspaceSize }, 1 << 10, math.MaxInt, 64 << 20}, fixed,
@@ -153,6 +153,8 @@ var table = [...]section{
 		{"CollectEvery", number{func(o *Options) *int { return &o.CollectEvery }, 1, math.MaxInt32, 0}, fixed,
 			"collect at every nth allocation, to expose faults in weft"},
 	}},
+
+	{title: "Collectors", options: collectorOptions, flags: collectorFlags},
 
 	{title: "Threads and locks", options: []option{
 		{"-Xss", joined, "size", "the same as ThreadStackSize, in bytes", false, (*parser).sizeStacks},

@@ -1,7 +1,6 @@
 package logging
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -141,23 +140,4 @@ func (l *Logger) decoration(d decorator, now time.Time, tag Tag, level Level) st
 	default:
 		return tags[tag]
 	}
-}
-
-// Writer returns a writer that logs each write as a line, or nil if no output wants them.
-func (l *Logger) Writer(tag Tag, level Level) io.Writer {
-	if !l.Enabled(tag, level) {
-		return nil
-	}
-	return lineWriter{l, tag, level}
-}
-
-type lineWriter struct {
-	logger *Logger
-	tag    Tag
-	level  Level
-}
-
-func (w lineWriter) Write(line []byte) (int, error) {
-	w.logger.Printf(w.tag, w.level, "%s", bytes.TrimSuffix(line, []byte("\n")))
-	return len(line), nil
 }

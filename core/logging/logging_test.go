@@ -50,12 +50,11 @@ func TestSelections(t *testing.T) {
 func TestDecorationsComeInAFixedOrderAndLineUp(t *testing.T) {
 	l, out, errOut := open(t, "all", "gc:stderr:tg,l,ti,p,hn,un,tn,um,tm,u,utc,time")
 	l.Printf(Safepoint, Info, "%d%%", 1)
-	_, err := fmt.Fprintln(l.Writer(GC, Info), "100%")
-	require.NoError(t, err)
+	l.Printf(GC, Info, "%s", "100%")
 	assert.Regexp(t, `^\[\d+\.\d{3}s\]\[info\]\[safepoint\] 1%\n\[\d+\.\d{3}s\]\[info\]\[gc       \] 100%\n$`, out.String())
 	const date = `\[\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}[-+]\d{4}\]`
 	assert.Regexp(t, fmt.Sprintf(`^%s%[1]s\[[\d.]+s\](\[\d+ms\]){2}(\[\d+ns\]){2}\[.*\]\[%d\]\[\d+\]\[info\]\[gc\] 100%%\n$`, date, os.Getpid()), errOut.String())
-	assert.Nil(t, l.Writer(GC, Debug))
+	assert.False(t, l.Enabled(GC, Debug))
 }
 
 func TestMistakesAreNamed(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 	"strings"
 )
 
-// Tag is the subject of a message.
+// Tag is the subject of a message: one of HotSpot's sets of tags.
 type Tag uint8
 
 // The tags.
@@ -23,12 +23,24 @@ const (
 	BiasedLocking Tag = iota
 	Cache
 	GC
+	GCAge
+	GCCPU
+	GCHeap
+	GCHeapExit
+	GCInit
+	GCMarking
+	GCMetaspace
+	GCPhases
+	GCStart
 	MonitorInflation
 	Safepoint
 	tagCount
 )
 
-var tags = [tagCount]string{"biasedlocking", "cds", "gc", "monitorinflation", "safepoint"}
+var tags = [tagCount]string{
+	"biasedlocking", "cds", "gc", "gc,age", "gc,cpu", "gc,heap", "gc,heap,exit", "gc,init", "gc,marking", "gc,metaspace", "gc,phases", "gc,start",
+	"monitorinflation", "safepoint",
+}
 
 // foreignTags are HotSpot's other tags. Selecting one is no mistake, but matches nothing.
 const foreignTags = ` add age alloc annotation arguments attach barrier blocks bot breakpoint bytecode census class
@@ -130,11 +142,21 @@ func (s *Settings) Add(option string) (idle []string, err error) {
 	return idle, cmp.Or(out.decorate(strings.ToLower(parts[2])), out.configure(parts[3]))
 }
 
-// WithGC returns the settings with the collector's lines on standard output too, as -verbose:gc asks.
-func (s Settings) WithGC() Settings {
+// WithGC returns the settings with the collector's lines too, as -verbose:gc asks, in a file or if that is empty on
+// standard output. With details, it is all of them, and with ages those on the ages of survivors.
+func (s Settings) WithGC(file string, details, ages bool) Settings {
 	s.outputs = slices.Clone(s.outputs)
-	out := s.output(stdout)
-	out.levels[GC] = max(out.levels[GC], Info)
+	name := stdout
+	if file != "" {
+		name = filePrefix + file
+	}
+	out := s.output(name)
+	for tag := GC; tag == GC || details && tag <= GCStart; tag++ {
+		out.levels[tag] = max(out.levels[tag], Info)
+	}
+	if ages {
+		out.levels[GCAge] = Trace
+	}
 	return s
 }
 
@@ -177,14 +199,17 @@ func (o *output) choose(selection string) (effective bool, err error) {
 		}
 		level = Level(i)
 	}
-	set = strings.TrimSuffix(set, "*")
-	for name := range strings.SplitSeq(set, "+") {
+	set, open := strings.CutSuffix(set, "*")
+	wanted := strings.Split(set, "+")
+	for _, name := range wanted {
 		if set != "all" && !slices.Contains(tags[:], name) && !slices.Contains(strings.Fields(foreignTags), name) {
-			return false, fmt.Errorf("invalid tag %q; weft logs %s", name, strings.Join(tags[:], ", "))
+			return false, fmt.Errorf("invalid tag %q; weft logs biasedlocking, cds, gc, monitorinflation, safepoint", name)
 		}
 	}
-	for tag, name := range tags {
-		if set == name || set == "all" {
+	for tag, names := range tags {
+		own := strings.Split(names, ",")
+		hasAll := !slices.ContainsFunc(wanted, func(name string) bool { return !slices.Contains(own, name) })
+		if hasAll && (open || len(own) == len(wanted)) || set == "all" {
 			o.levels[tag], effective = level, true
 		}
 	}

@@ -42,7 +42,7 @@ const (
 	// A field access has the field's offset in X and its id in Y.
 	Get32
 	Get64
-	GetAny // narrow or volatile
+	GetAny // narrow, volatile or a referent
 	Put32
 	Put64
 	PutRef

@@ -9,6 +9,7 @@ import (
 
 // access emits an operation on memory.
 func (g *generator) access(s *regalloc.Step) {
+	g.shadePlace(s)
 	switch v := s.Value; v.Op {
 	case ssa.KeepAlive:
 	case ssa.Count:

@@ -16,6 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/weft-jvm/weft/core"
+	"github.com/weft-jvm/weft/heap"
 	"github.com/weft-jvm/weft/internal/seeded"
 	"github.com/weft-jvm/weft/interp"
 	"github.com/weft-jvm/weft/jit/layout"
@@ -36,7 +37,7 @@ func newBench(t *testing.T) *bench {
 	b := &bench{Arena: newArena(t)}
 	b.cache = core.SliceAt[byte](b.Addr(core.CodeStart), 1<<20)
 	require.NoError(t, unix.Mprotect(b.cache, unix.PROT_READ|unix.PROT_WRITE|unix.PROT_EXEC))
-	b.stubs, b.used = WriteStubs(b.cache, monitor.Config{})
+	b.stubs, b.used = WriteStubs(b.cache, monitor.Config{}, heap.SnapshotBarrier)
 	b.Allocate(core.StackReserve)
 	b.block = core.New[core.Block](b.Arena)
 	b.block.SP = core.AddrOf(b.block)

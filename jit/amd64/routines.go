@@ -2,6 +2,7 @@ package amd64
 
 import (
 	"github.com/weft-jvm/weft/core"
+	"github.com/weft-jvm/weft/heap"
 	"github.com/weft-jvm/weft/jit/layout"
 )
 
@@ -15,7 +16,7 @@ func elementShifts() (table int64) {
 	return table
 }
 
-func (w *stubWriter) copyArray(subtype label) {
+func (w *stubWriter) copyArray(subtype, shade label, barrier heap.Barrier) {
 	const source, from, target, to, count, class = rdx, rbx, rbp, rsi, rdi, r8
 	declined := w.newLabel()
 	for _, pair := range [...][2]reg{{source, from}, {target, to}} {
@@ -50,7 +51,12 @@ func (w *stubWriter) copyArray(subtype label) {
 	}
 	// No safepoint lies between the cards and the copy, so their order does not matter.
 	w.aluImm(aluCmp, b32, direct(class), int32(core.Reference))
-	w.skipIf(notEqual, func() { w.markCards(to, count) })
+	w.skipIf(notEqual, func() {
+		if barrier == heap.SnapshotBarrier {
+			w.shadeElements(shade, to, count, class)
+		}
+		w.markCards(to, count)
+	})
 	w.alu(aluAdd, b64, from, direct(heapBase))
 	w.alu(aluAdd, b64, to, direct(heapBase))
 	w.loadImm(rax, 1)

@@ -28,11 +28,12 @@ type Stubs struct {
 	// Invalidated is what Block.Stub points to.
 	Invalidated uint32
 
-	leave, lock, unlock, subtype, selectInterface uint32
-	routines                                      [ssa.SubroutineCount]uint32
-	probes                                        [race.Unlock + 1]uint32
+	leave, lock, unlock, subtype, selectInterface, shade uint32
+	routines                                             [ssa.SubroutineCount]uint32
+	probes                                               [race.Unlock + 1]uint32
 
-	locks monitor.Config
+	locks   monitor.Config
+	barrier heap.Barrier
 }
 
 type stubWriter struct {
@@ -41,8 +42,8 @@ type stubWriter struct {
 }
 
 // WriteStubs generates the routines at the start of the code cache, and returns their size.
-func WriteStubs(cache []byte, locks monitor.Config) (*Stubs, int) {
-	s, w := &Stubs{locks: locks}, &stubWriter{entries: map[*uint32]label{}}
+func WriteStubs(cache []byte, locks monitor.Config, barrier heap.Barrier) (*Stubs, int) {
+	s, w := &Stubs{locks: locks, barrier: barrier}, &stubWriter{entries: map[*uint32]label{}}
 	w.transitions(s)
 	w.begin(&s.lock)
 	w.lockObject(locks)
@@ -52,8 +53,10 @@ func WriteStubs(cache []byte, locks monitor.Config) (*Stubs, int) {
 	w.testSubtype()
 	w.begin(&s.selectInterface)
 	w.searchItable()
+	shade := w.begin(&s.shade)
+	w.shadeObject()
 	w.begin(&s.routines[ssa.CopyArray])
-	w.copyArray(subtype)
+	w.copyArray(subtype, shade, barrier)
 	w.begin(&s.routines[ssa.Mismatch])
 	w.mismatch()
 	for routine, write := range [ssa.SubroutineCount]func(){

@@ -49,8 +49,8 @@ func (s *Service) NewCounters(attachable bool) *Counters {
 		{"sun.gc.generation.0.space.2.name", "s1"},
 		{"sun.gc.generation.1.name", "old"},
 		{"sun.gc.generation.1.space.0.name", "old"},
-		{"sun.gc.collector.0.name", youngCollector},
-		{"sun.gc.collector.1.name", fullCollector},
+		{"sun.gc.collector.0.name", p.Heap.Config().Collector.Names().Young},
+		{"sun.gc.collector.1.name", p.Heap.Config().Collector.Names().Old},
 	}}
 }
 
@@ -128,8 +128,8 @@ func (c *Counters) sampleHeap() {
 	c.time("sun.gc.collector.0.time", s.YoungTime)
 	c.count("sun.gc.collector.1.invocations", s.FullCollections)
 	c.time("sun.gc.collector.1.time", s.FullTime)
-	c.count("sun.gc.collector.2.invocations", 0) // no collection is concurrent
-	c.time("sun.gc.collector.2.time", 0)
+	c.count("sun.gc.collector.2.invocations", s.CyclePauses)
+	c.time("sun.gc.collector.2.time", s.CyclePauseTime)
 }
 
 func (c *Counters) sampleClasses() {

@@ -77,28 +77,17 @@ func moduleSuffix(m *core.Module) string {
 }
 
 func (c *call) printHeapInfo() error {
-	s := c.Heap.Stats()
-	space := func(name string, u heap.Usage) {
-		c.printf("  %s space %dK, %3d%% used\n", name, u.Capacity>>10, 100*u.Used/max(u.Capacity, 1))
+	for _, line := range c.Heap.Summary() {
+		c.printf("%s\n", line)
 	}
-	from, to := s.Survivors[0], s.Survivors[1]
-	if to.Used > 0 {
-		from, to = to, from
-	}
-	c.printf(" young generation   total %dK, used %dK\n", (s.Eden.Capacity+from.Capacity)>>10, (s.Eden.Used+from.Used)>>10)
-	space("eden", s.Eden)
-	space("from", from)
-	space("to  ", to)
-	c.printf(" old generation     total %dK, used %dK\n", s.Old.Capacity>>10, s.Old.Used>>10)
-	space(" the", s.Old)
-	return c.printMetaspace()
+	return nil
 }
 
 // metaspace describes the arena, whose pages cost memory once they are used.
 func (s *Service) metaspace() heap.Usage {
-	used := s.Parts.Arena.InUse()
-	capacity := core.AlignUp(max(used, s.Parts.Arena.Footprint()), core.PageSize)
-	return heap.Usage{Used: used, Capacity: capacity, Max: max(capacity, s.Parts.Loader.MaxMetadata())}
+	u := s.Parts.Heap.Metadata()
+	u.Max = max(u.Capacity, s.Parts.Loader.MaxMetadata())
+	return u
 }
 
 func (c *call) printMetaspace() error {

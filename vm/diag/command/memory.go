@@ -14,19 +14,28 @@ const (
 	impls   = "sun/management/"
 	factory = impls + "ManagementFactoryHelper"
 
-	youngCollector, fullCollector = "Copy", "MarkSweepCompact" // those of HotSpot's serial collector, which monitoring tools know
 	// No collector manages the pools outside the heap.
 	metaspacePool, codePool = "Metaspace", "CodeCache"
 )
 
 // poolNames starts with the heap's pools, in the order of their numbers.
-var poolNames = [...]string{"Eden Space", "Survivor Space", "Tenured Gen", metaspacePool, codePool}
+func poolNames(e native.Env) []string {
+	pools := e.Heap.Config().Collector.Names().Pools
+	return append(pools[:], metaspacePool, codePool)
+}
+
+// collectorNames has that of the young generation's collector first.
+func collectorNames(e native.Env) []string {
+	names := e.Heap.Config().Collector.Names()
+	return []string{names.Young, names.Old}
+}
 
 func isHeapPool(index int) bool { return index <= int(heap.OldPool) }
 
 // manages reports whether a collector frees memory in a pool.
-func manages(collector string, pool int) bool {
-	return pool < int(heap.OldPool) || pool == int(heap.OldPool) && collector == fullCollector
+func manages(e native.Env, collector string, pool int) bool {
+	freesOld := collector != collectorNames(e)[0] || e.Heap.Config().Collector == heap.G1
+	return pool < int(heap.OldPool) || pool == int(heap.OldPool) && freesOld
 }
 
 func (s *Service) registerMemory(r *native.Registry) {
@@ -35,14 +44,17 @@ func (s *Service) registerMemory(r *native.Registry) {
 	r.Class(impls+"MemoryManagerImpl", func(c *native.Class) {
 		native.Func1(c, "getMemoryPools0", func(e native.Env, this core.Handle) (core.Handle, error) {
 			name := nameOf(e, this, "MemoryManagerImpl")
-			return chooseBeans(e, "MemoryPool", func(i int) bool { return manages(name, i) })
+			return chooseBeans(e, "MemoryPool", func(i int) bool { return manages(e, name, i) })
 		})
 	})
 	r.Class(impls+"GarbageCollectorImpl", func(c *native.Class) {
 		work := func(e native.Env, this core.Handle) (int, time.Duration) {
 			stats := e.Heap.Stats()
-			if nameOf(e, this, "MemoryManagerImpl") == youngCollector {
+			if nameOf(e, this, "MemoryManagerImpl") == collectorNames(e)[0] {
 				return stats.YoungCollections, stats.YoungTime
+			}
+			if e.Heap.Config().Collector == heap.CMS {
+				return stats.FullCollections + stats.Cycles, stats.FullTime + stats.CyclePauseTime
 			}
 			return stats.FullCollections, stats.FullTime
 		}
@@ -70,7 +82,7 @@ func nameOf(e native.Env, bean core.Handle, class string) string {
 
 func (s *Service) bindMemory(c *native.Class) {
 	native.Func0(c, "getMemoryPools0", func(e native.Env) (core.Handle, error) {
-		names := poolNames[:]
+		names := poolNames(e)
 		if s.Compiler == nil {
 			names = names[:len(names)-1]
 		}
@@ -82,7 +94,7 @@ func (s *Service) bindMemory(c *native.Class) {
 	})
 	native.Func0(c, "getMemoryManagers0", func(e native.Env) (core.Handle, error) {
 		create := native.MethodOf(factory, "createGarbageCollector", "(Ljava/lang/String;Ljava/lang/String;)L"+beans+"GarbageCollectorMXBean;")
-		return newBeans(e, "MemoryManager", []string{youngCollector, fullCollector}, func(_ int, name native.Argument) (core.Handle, error) {
+		return newBeans(e, "MemoryManager", collectorNames(e), func(_ int, name native.Argument) (core.Handle, error) {
 			return create.CallObject(e, name, native.Arg(core.Handle{}))
 		})
 	})
@@ -143,14 +155,14 @@ func newUsage(e native.Env, initial int, u heap.Usage) (core.Handle, error) {
 
 func (s *Service) bindPool(c *native.Class) {
 	indexOf := func(e native.Env, pool core.Handle) int {
-		return slices.Index(poolNames[:], nameOf(e, pool, "MemoryPoolImpl"))
+		return slices.Index(poolNames(e), nameOf(e, pool, "MemoryPoolImpl"))
 	}
 	statsOf := func(e native.Env, pool core.Handle) heap.PoolStats {
 		index := indexOf(e, pool)
 		if isHeapPool(index) {
 			return e.Heap.PoolStats(heap.Pool(index))
 		}
-		if poolNames[index] == codePool {
+		if poolNames(e)[index] == codePool {
 			return s.codeCache()
 		}
 		now := s.metaspace()
@@ -173,13 +185,13 @@ func (s *Service) bindPool(c *native.Class) {
 	native.Proc1(c, "resetPeakUsage0", func(e native.Env, this core.Handle) error {
 		if index := indexOf(e, this); isHeapPool(index) {
 			e.Heap.ResetPeak(heap.Pool(index))
-		} else if poolNames[index] == codePool {
+		} else if poolNames(e)[index] == codePool {
 			s.Compiler.ResetCodePeak()
 		}
 		return nil
 	})
 	native.Func1(c, "getMemoryManagers0", func(e native.Env, this core.Handle) (core.Handle, error) {
 		pool := indexOf(e, this)
-		return chooseBeans(e, "MemoryManager", func(i int) bool { return manages([]string{youngCollector, fullCollector}[i], pool) })
+		return chooseBeans(e, "MemoryManager", func(i int) bool { return manages(e, collectorNames(e)[i], pool) })
 	})
 }

@@ -42,8 +42,7 @@ func bindReference(c *native.Class) {
 }
 
 func bindRefersTo(c *native.Class) {
-	referent := native.FieldOf[core.Ref](referenceClass, "referent")
 	native.Func2(c, "refersTo0", func(e native.Env, this, object core.Handle) (bool, error) {
-		return referent.Get(e, this) == object.Ref(), nil
+		return e.Heap.RefersTo(this.Ref(), object.Ref()), nil
 	})
 }

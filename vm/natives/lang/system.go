@@ -43,6 +43,9 @@ func (rt *Runtime) bindRuntime(c *native.Class) {
 		if rt.options.DisableExplicitGC {
 			return nil
 		}
+		if rt.options.GC.ExplicitIsConcurrent {
+			return e.Heap.CollectConcurrently(e.Thread, "System.gc()")
+		}
 		return e.Heap.Collect(e.Thread, "System.gc()")
 	})
 }
