@@ -10,14 +10,14 @@ import (
 
 // collectorOf returns the collector that the options choose, or zero for the default.
 func collectorOf(gc *flags.GC) heap.Collector {
-	switch {
-	case gc.Serial:
+	switch gc.Collector {
+	case flags.UseSerial:
 		return heap.Serial
-	case gc.Parallel:
+	case flags.UseParallel:
 		return heap.Parallel
-	case gc.CMS:
+	case flags.UseCMS:
 		return heap.CMS
-	case gc.G1:
+	case flags.UseG1:
 		return heap.G1
 	default:
 		return 0
@@ -37,12 +37,12 @@ func (vm *VM) heapConfig() heap.Config {
 		TLABSize: gc.TLABSize, TLABWastePercent: gc.TLABWastePercent, NoTLAB: gc.NoTLAB, FixedTLAB: gc.FixedTLAB,
 		TimeRatio: gc.TimeRatio, PauseGoal: time.Duration(gc.PauseMillis) * time.Millisecond, NoAdaptiveSizing: gc.NoAdaptiveSizing,
 		IdleDelay:       time.Duration(*cmp.Or(gc.IdleMillis, new(flags.DefaultIdleMillis))) * time.Millisecond,
-		NoOverheadLimit: gc.NoOverheadLimit, NameOverheadLimit: gc.Parallel,
+		NoOverheadLimit: gc.NoOverheadLimit, NameOverheadLimit: gc.Collector == flags.UseParallel,
 		InitiatingPercent: gc.G1Percent, RegionSize: gc.RegionSize,
 		SweepsBeforeCompaction: gc.SweepsBeforeCompaction, NoCompactionAtFull: gc.NoCompactionAtFull,
 		Verify: o.VerifyHeap, CollectEvery: o.CollectEvery, Log: vm.log,
 	}
-	if gc.CMS {
+	if c.Collector == heap.CMS {
 		c.InitiatingPercent = gc.CMSPercent
 	}
 	if vm.controller != nil {

@@ -276,7 +276,7 @@ func TestLogs(t *testing.T) {
 
 	r := finish(t, shapes(t, "life", "-Xlog:monitorinflation=debug:stderr:level", "-verbose:gc", "-Xlog:class+load"))
 	assert.Regexp(t, `(?s)^weft: warning: Ignoring -Xlog:class\+load;.*\[info\] <\w+> \(a Shapes\$Item\) inflate to wait.*\[debug\] <\w+> \(a Shapes\$Item\) deflate`, r.stderr)
-	assert.Regexp(t, `^\[[\d.]+s\]\[info\]\[gc\] GC\(0\) Pause Full`, r.stdout)
+	assert.Regexp(t, `^.* Using Parallel\n\[[\d.]+s\]\[info\]\[gc\] GC\(0\) Pause Full`, r.stdout)
 
 	r = finish(t, shapes(t, "life", "-Xlog:safepiont"))
 	assert.Equal(t, 1, r.status)

@@ -13,7 +13,8 @@ import (
 
 // GC is what the command line says about the collector.
 type GC struct {
-	// After parsing, at most one of the first four is set.
+	// Collector is what the switches below, and the other flags, come to.
+	Collector                  Collector
 	Serial, Parallel, CMS, G1  bool
 	ParallelOld, ParNew        bool
 	Workers, ConcurrentWorkers int
@@ -35,6 +36,17 @@ type GC struct {
 	PrintDetails, PrintAges bool
 	LogFile                 string
 }
+
+// Collector is the flag that stands for a collector, or empty to leave the choice to the heap.
+type Collector string
+
+// The collectors.
+const (
+	UseSerial   Collector = "UseSerialGC"
+	UseParallel Collector = "UseParallelGC"
+	UseCMS      Collector = "UseConcMarkSweepGC"
+	UseG1       Collector = "UseG1GC"
+)
 
 // DefaultIdleMillis is that of IdleHeapDelay.
 const DefaultIdleMillis = 10_000
@@ -130,61 +142,64 @@ func (v optional) set(o *Options, s string) error {
 	return set(v.field(o), n)
 }
 
-const useSerial, useParallel, useCMS, useG1 = "UseSerialGC", "UseParallelGC", "UseConcMarkSweepGC", "UseG1GC"
-
 // ownFlags lists the flags that only some collectors have.
-var ownFlags = [...]struct{ collectors, names string }{
-	{useParallel + " " + useCMS + " " + useG1, "ParallelGCThreads"},
-	{useCMS + " " + useG1, "ConcGCThreads ExplicitGCInvokesConcurrent"},
-	{useSerial + " " + useParallel + " " + useCMS, "PretenureSizeThreshold"},
-	{useCMS, "CMSInitiatingOccupancyFraction UseCMSCompactAtFullCollection CMSFullGCsBeforeCompaction"},
-	{useG1, "InitiatingHeapOccupancyPercent G1HeapRegionSize"},
+var ownFlags = [...]struct {
+	collectors []Collector
+	names      string
+}{
+	{[]Collector{UseParallel, UseCMS, UseG1}, "ParallelGCThreads"},
+	{[]Collector{UseCMS, UseG1}, "ConcGCThreads ExplicitGCInvokesConcurrent"},
+	{[]Collector{UseSerial, UseParallel, UseCMS}, "PretenureSizeThreshold"},
+	{[]Collector{UseCMS}, "CMSInitiatingOccupancyFraction UseCMSCompactAtFullCollection CMSFullGCsBeforeCompaction"},
+	{[]Collector{UseG1}, "InitiatingHeapOccupancyPercent G1HeapRegionSize"},
 }
 
 func (p *parser) isGiven(name string) bool {
 	return slices.ContainsFunc(p.origins, func(o origin) bool { return o.flag == name })
 }
 
-// finishCollector settles on one collector, and warns of the flags that it does not have.
+// finishCollector settles on one collector.
 func (p *parser) finishCollector() error {
 	gc := &p.GC
-	gc.Parallel, gc.CMS = gc.Parallel || gc.ParallelOld, gc.CMS || gc.ParNew
-	var chosen []string
-	for i, wanted := range [...]bool{gc.Serial, gc.Parallel, gc.CMS, gc.G1} {
-		if wanted {
-			chosen = append(chosen, [...]string{useSerial, useParallel, useCMS, useG1}[i])
+	for i, wanted := range [...]bool{gc.Serial, gc.Parallel || gc.ParallelOld, gc.CMS || gc.ParNew, gc.G1} {
+		if c := [...]Collector{UseSerial, UseParallel, UseCMS, UseG1}[i]; wanted && gc.Collector != "" {
+			return Refusal("Multiple garbage collectors selected: " + gc.Collector + " and " + c)
+		} else if wanted {
+			gc.Collector = c
 		}
 	}
 	switch {
-	case len(chosen) > 1:
-		return Refusal("Multiple garbage collectors selected: " + strings.Join(chosen, " and "))
-	case p.Check.Simulates() && len(chosen) == 1 && !gc.Serial:
-		return Refusal("-XX:+" + chosen[0] + " cannot be combined with --stress or --replay: a run repeats exactly only under the serial collector")
-	case len(chosen) == 1:
+	case p.Check.Simulates() && cmp.Or(gc.Collector, UseSerial) != UseSerial:
+		return Refusal("-XX:+" + gc.Collector + " cannot be combined with --stress or --replay: a run repeats exactly only under the serial collector")
+	case gc.Collector != "":
 	case p.Check.Simulates():
-		gc.Serial, chosen = true, []string{useSerial}
-	case !p.isGiven(useG1) && (gc.PauseMillis != 0 || gc.G1Percent != nil || gc.RegionSize != 0 || gc.ExplicitIsConcurrent):
-		gc.G1, chosen = true, []string{useG1}
-	case p.isGiven(useParallel):
-		gc.Serial, chosen = true, []string{useSerial}
-	default:
-		chosen = []string{useParallel}
+		gc.Collector = UseSerial
+	case !p.isGiven(string(UseG1)) && (gc.PauseMillis != 0 || gc.G1Percent != nil || gc.RegionSize != 0 || gc.ExplicitIsConcurrent):
+		gc.Collector = UseG1
+	case p.isGiven(string(UseParallel)):
+		gc.Collector = UseSerial
 	}
+	p.warnOfForeignFlags(cmp.Or(gc.Collector, UseParallel))
+	return nil
+}
+
+func (p *parser) warnOfForeignFlags(chosen Collector) {
 	ignore := func(name, reason string) {
-		p.Notes = append(p.Notes, "weft: warning: Ignoring option "+name+"; "+reason)
+		if p.isGiven(name) {
+			p.Notes = append(p.Notes, "weft: warning: Ignoring option "+name+"; "+reason)
+		}
 	}
 	for _, group := range ownFlags {
 		for name := range strings.FieldsSeq(group.names) {
-			if p.isGiven(name) && !strings.Contains(group.collectors, chosen[0]) {
-				ignore(name, "it has no meaning under "+chosen[0])
+			if !slices.Contains(group.collectors, chosen) {
+				ignore(name, "it has no meaning under "+string(chosen))
 			}
 		}
 	}
-	if chosen[0] == useParallel && !gc.ParallelOld && p.isGiven("UseParallelOldGC") {
+	if chosen == UseParallel && !p.GC.ParallelOld {
 		ignore("UseParallelOldGC", "UseParallelGC always compacts in parallel")
 	}
-	if gc.CMS && !gc.ParNew && p.isGiven("UseParNewGC") {
+	if chosen == UseCMS && !p.GC.ParNew {
 		ignore("UseParNewGC", "UseConcMarkSweepGC always copies in parallel")
 	}
-	return nil
 }

@@ -71,9 +71,9 @@ func TestMistakesAreNamed(t *testing.T) {
 		_, err := new(Settings).Add(option)
 		assert.ErrorContains(t, err, want, option)
 	}
-	idle, err := new(Settings).Add("gc,gc+heap=debug,class*")
+	idle, err := new(Settings).Add("gc,gc+tlab=debug,class*")
 	require.NoError(t, err)
-	assert.Equal(t, []string{"gc+heap=debug", "class*"}, idle)
+	assert.Equal(t, []string{"gc+tlab=debug", "class*"}, idle)
 
 	var s Settings
 	_, err = s.Add("gc:" + filepath.Join(t.TempDir(), "absent", "log"))
