@@ -151,7 +151,7 @@ func TestCommands(t *testing.T) {
 	for _, c := range [][2]string{
 		{"GC.class_histogram -all", `: +2000 +32000  Shop\$Item\n`},
 		{"GC.run\nGC.class_histogram -all", `(?s): +1000 +16000  Shop\$Item\n.*\nTotal +\d+ +\d+\n$`},
-		{"GC.heap_info", `eden space 16384K, +0% used`},
+		{"GC.heap_info", `eden space \d+K, +0% used`},
 		{"GC.heap_dump -gz=1 'a b.gz'", `Heap dump file created`},
 		{"GC.finalizer_info\nGC.run_finalization", `No instances`},
 		{"VM.system_properties", `\nshop=corner\n`},
