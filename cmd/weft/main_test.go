@@ -41,7 +41,7 @@ func buildAndRun(m *testing.M) (status int, err error) {
 			return 1, err
 		}
 	}
-	if err := errors.Join(os.Setenv("LC_ALL", "C.UTF-8"), os.Setenv("XDG_CACHE_HOME", scratch)); err != nil {
+	if err := errors.Join(os.Setenv("LC_ALL", "C.UTF-8"), os.Setenv("XDG_CACHE_HOME", filepath.Join(scratch, "cache"))); err != nil {
 		return 1, err
 	}
 	return m.Run(), nil
