@@ -133,8 +133,8 @@ func (l *Loader) define(t *threads.Thread, d *Definition) (c *core.Class, fresh 
 }
 
 func (l *Loader) publishDefined(d *Definition, c *core.Class) (winner *core.Class, fresh bool, err error) {
-	if winner, err = l.publish(c); winner == c && l.onDefine != nil {
-		l.onDefine(c, d.Source)
+	if winner, err = l.publish(c); winner == c {
+		l.reportDefined(c, d.Source)
 	}
 	return winner, winner == c, err
 }

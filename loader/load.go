@@ -181,7 +181,7 @@ func (l *Loader) loadFromDisk(t *threads.Thread, name string) (*core.Class, erro
 	var err error
 	if module := l.bootModuleOf(packageName(d.Name)); module.IsNamed() {
 		d.fromImage, d.resident = true, module == &l.javaBase
-		if l.onDefine != nil {
+		if l.IsLogging() {
 			d.Source = "jrt:/" + module.Name.Get().String()
 		}
 		if d.Bytes, err = l.image.Read(module.Name.Get().String(), d.Name, ".class"); errors.Is(err, jimage.ErrNotFound) {

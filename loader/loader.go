@@ -17,6 +17,7 @@ package loader
 import (
 	"errors"
 	"fmt"
+	"io"
 	"iter"
 	"sync"
 	"time"
@@ -68,6 +69,7 @@ type Loader struct {
 	observer       jmm.Observer
 	previewVersion uint16
 	recordsOwners  bool
+	log            atomic.Pointer[io.Writer]
 	onDefine       func(c *core.Class, source string)
 
 	verifies, verifiesJDK bool

@@ -22,8 +22,6 @@ type Limits struct {
 	// CollectAt is the size of the metadata at which defining a class first causes a collection, and Max
 	// the size that it may not pass. Zero stands for the default.
 	CollectAt, Max int
-	// OnUnload, unless nil, is told of each class that is unloaded, while the world is stopped.
-	OnUnload func(*core.Class)
 }
 
 // The defaults of [Limits]. The rest of the arena is for what existing classes come to need.
@@ -129,6 +127,7 @@ func (l *Loader) Forget(u *heap.Unloading) {
 		}
 		if link.Set(c.Previous.Get()); !c.IsArray() {
 			l.unloader.count(c)
+			l.reportUnloaded(c)
 		}
 	}
 	l.classes.purge(u.IsDead)
@@ -141,7 +140,5 @@ func (l *Loader) Forget(u *heap.Unloading) {
 
 func (u *unloader) count(c *core.Class) {
 	u.classes.Inc()
-	if u.bytes.Add(int64(MetadataSize(c))); u.limits.OnUnload != nil {
-		u.limits.OnUnload(c)
-	}
+	u.bytes.Add(int64(MetadataSize(c)))
 }

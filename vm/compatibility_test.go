@@ -24,10 +24,7 @@ var unbound = []struct{ reason, patterns string }{
 		`java/lang/invoke/MethodHandleNatives.copyOutBootstrapArguments jdk/internal/misc/Unsafe.writeback*
 		sun/net/spi/DefaultProxySelector.getSystemProxies sun/nio/fs/UnixFileSystem.bufferedCopy0`},
 	{"no public interface leads to it",
-		`java/lang/invoke/MethodHandleNatives.getMembers jdk/internal/misc/Unsafe.getUncompressedObject sun/nio/ch/IOUtil.randomBytes
-		jdk/internal/perf/Perf.createByteArray`},
-	{"it reads the counters of another VM, for jps and jstat, which run on the JDK's own java",
-		"jdk/internal/perf/Perf.attach* jdk/internal/perf/Perf.detach"},
+		`java/lang/invoke/MethodHandleNatives.getMembers jdk/internal/misc/Unsafe.getUncompressedObject sun/nio/ch/IOUtil.randomBytes`},
 	{"the legacy sockets that -Djdk.net.usePlainSocketImpl selects, and SDP",
 		`java/net/AbstractPlain*Impl.* java/net/Plain*Impl.* java/net/SocketCleanable.* java/net/Socket*putStream.* sun/net/sdp/SdpSupport.*`},
 	{"it calls foreign code, and the library is told that there is no linker",

@@ -12,7 +12,6 @@ import (
 	"github.com/weft-jvm/weft/loader"
 	"github.com/weft-jvm/weft/loader/jdk"
 	"github.com/weft-jvm/weft/vm/native"
-	"github.com/weft-jvm/weft/vm/natives/agents"
 )
 
 const (
@@ -77,23 +76,6 @@ func (vm *VM) act(e native.Env) (status int, err error) {
 	default:
 		return 0, nil
 	}
-}
-
-// startAgents does not wait for the threads of an agent that fails.
-func (vm *VM) startAgents(e native.Env) error {
-	for _, agent := range vm.options.Agents {
-		err := vm.tools.Agents.Start(e, agent, agents.AtStart())
-		if core.IsJavaException(err) {
-			var thrown core.Handle
-			if thrown, err = e.Machine.Throwable(e.Thread, err); err == nil {
-				err = fmt.Errorf("the agent %s failed to start: %s", agent.Jar, vm.runtime.Describe(e, thrown))
-			}
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (vm *VM) showSettings(e native.Env) error {

@@ -12,7 +12,6 @@ package vm
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"sync"
@@ -20,7 +19,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/weft-jvm/weft/core"
 	"github.com/weft-jvm/weft/core/flags"
 	"github.com/weft-jvm/weft/core/logging"
 	"github.com/weft-jvm/weft/heap"
@@ -208,10 +206,7 @@ func (vm *VM) configureLoader() {
 	// Observers keep the ids of classes for their reports, and a controller rewinds the arena.
 	observed := vm.parts.Observer != nil || vm.locks.observer != nil
 	limits := loader.Limits{Unload: !o.NoClassUnloading && !observed, CollectAt: o.MetaspaceSize, Max: o.MaxMetaspaceSize}
-	if log := vm.logIf(o.PrintClasses); log != nil {
-		limits.OnUnload = func(c *core.Class) { _, _ = fmt.Fprintf(log, "[class,unload] unloading class %v\n", c) }
-		l.OnDefine(func(c *core.Class, source string) { _, _ = fmt.Fprintf(log, "[class,load] %v source: %s\n", c, source) })
-	}
+	l.LogTo(vm.logIf(o.PrintClasses))
 	if l.SetLimits(limits); vm.startup.keepsArena() {
 		l.EnableCaching()
 	}

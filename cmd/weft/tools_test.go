@@ -44,7 +44,12 @@ type shop struct {
 
 func openShop(t *testing.T, options ...string) *shop {
 	require.NoError(t, compileShop())
-	s := &shop{t: t, Cmd: weft(t, append(options, "-Xmx32m", "-cp", filepath.Join(scratch, "tools"), "Shop", "thé")...)}
+	return startShop(t, weft(t, append(options, "-Xmx32m", "-cp", filepath.Join(scratch, "tools"), "Shop", "thé")...))
+}
+
+// startShop takes any program that says when it is ready, answers lines, and ends with its input.
+func startShop(t *testing.T, command *exec.Cmd) *shop {
+	s := &shop{t: t, Cmd: command}
 	output, err := s.StdoutPipe()
 	require.NoError(t, err)
 	s.output, s.Stderr = bufio.NewReader(output), s.Stdout

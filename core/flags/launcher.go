@@ -32,7 +32,10 @@ func (p *parser) userProperty(text string) error {
 	case "java.class.path":
 		p.classPath = &value
 	default:
-		p.define(name, value)
+		if p.define(name, value); strings.HasPrefix(name, "com.sun.management") && !p.Manages {
+			p.Manages = true
+			p.defineNext("jdk.module.addmods.", "jdk.management.agent")
+		}
 	}
 	return nil
 }

@@ -43,6 +43,8 @@ type Options struct {
 	// Agents lists those of -javaagent.
 	Agents          []Agent
 	NoDynamicAgents bool
+	// Manages says that a property asks for the management agent.
+	Manages bool
 
 	// BootClassPath lists where the boot loader looks for classes outside its modules.
 	BootClassPath               []string

@@ -33,6 +33,7 @@ type Service struct {
 	Compiler *jit.Compiler
 	Started  time.Time
 
+	shared sharedCounters
 	// exhausted is set, with the world stopped, when the heap is first full.
 	exhausted bool
 }
@@ -50,10 +51,12 @@ type parameter struct {
 	name      string
 	kind      kind
 	mandatory bool
-	help      string
+	// named makes an option of a text.
+	named bool
+	help  string
 }
 
-func (p parameter) isOption() bool { return p.kind != text || p.name[0] == '-' }
+func (p parameter) isOption() bool { return p.kind != text || p.named || p.name[0] == '-' }
 
 // kind is the type of a parameter, by HotSpot's name.
 type kind string

@@ -70,6 +70,9 @@ func (c *Counters) Sample() *perfdata.Sheet {
 	c.sampleHeap()
 	c.sampleClasses()
 	c.sampleCompiler()
+	for _, pair := range c.service.shared.allTexts() {
+		c.sheet.Text(pair[0], pair[1])
+	}
 	return &c.sheet
 }
 

@@ -72,7 +72,7 @@ func (s *Service) registerMemory(r *native.Registry) {
 			return s.compilerStats().Time.Milliseconds(), nil
 		})
 		native.Func1(c, "getVerboseGC", func(e native.Env, _ core.Handle) (bool, error) { return e.Flags.Current().PrintGC, nil })
-		native.Func1(c, "getVerboseClass", func(e native.Env, _ core.Handle) (bool, error) { return e.Flags.Current().PrintClasses, nil })
+		native.Func1(c, "getVerboseClass", func(e native.Env, _ core.Handle) (bool, error) { return e.Loader.IsLogging(), nil })
 	})
 }
 

@@ -26,6 +26,8 @@ func (s *Service) Register(r *native.Registry) {
 	r.Class(internal+"Flag", bindFlag)
 	r.Class(internal+"HotSpotDiagnostic", s.bindHeapDump)
 	r.Class(internal+"DiagnosticCommandImpl", s.bindCommands)
+	r.Class("jdk/internal/agent/FileSystemImpl", bindPasswordCheck)
+	s.shared.register(r)
 	s.registerMemory(r)
 }
 

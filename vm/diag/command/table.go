@@ -18,7 +18,7 @@ const (
 func commands() []command {
 	all := parameter{name: "-all", kind: boolean, help: "Include unreachable objects, and run no collection first"}
 	parallel := parameter{name: "-parallel", kind: integer, help: "The most threads to use; weft uses one"}
-	return []command{
+	table := append(managementCommands(), []command{
 		{name: "Compiler.codecache", help: "Print the size and bounds of the code cache.", impact: low, run: (*call).printCodeCache},
 		{name: "Compiler.codelist", help: "Print the compiled methods that are valid.", impact: low, run: (*call).printCodeList},
 		{name: "Compiler.queue", help: "Print the methods that wait to be compiled.", impact: low, run: (*call).printCompileQueue},
@@ -108,7 +108,9 @@ func commands() []command {
 				{name: "-all", kind: boolean, help: "Say what each command does"},
 			},
 			run: (*call).printHelp},
-	}
+	}...)
+	slices.SortFunc(table, func(a, b command) int { return strings.Compare(a.name, b.name) })
+	return table
 }
 
 func (c *call) printHelp() error {

@@ -90,12 +90,15 @@ func (f *File) RemoveStale() (dead []int) {
 	return dead
 }
 
+// spareRoom is for counters that appear after a tool has mapped the file.
+const spareRoom = 16 << 10
+
 // Write publishes a sample.
 func (f *File) Write(s *Sheet) error {
 	if _, err := f.file.WriteAt(s.data, 0); err != nil || len(s.data) <= f.size {
 		return err
 	}
-	f.size = core.AlignUp(len(s.data), os.Getpagesize()) // tools map nothing else
+	f.size = core.AlignUp(len(s.data)+spareRoom, os.Getpagesize()) // tools map nothing else
 	return f.file.Truncate(int64(f.size))
 }
 

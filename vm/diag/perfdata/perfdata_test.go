@@ -84,7 +84,7 @@ func TestFileIsPrivateAndGoneAfterClose(t *testing.T) {
 	data, err := os.ReadFile(path)
 	require.NoError(t, err)
 	assert.Equal(t, map[string]string{"n": "2"}, decode(t, data))
-	assert.Len(t, data, os.Getpagesize())
+	assert.Zero(t, len(data)%os.Getpagesize())
 	info, err := os.Stat(path)
 	require.NoError(t, err)
 	assert.Equal(t, os.FileMode(0o600), info.Mode())

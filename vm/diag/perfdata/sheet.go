@@ -4,7 +4,7 @@
 //	entry   | length 4 | name at 4 | elements 4 | type 1 | supported 1 | unit 1 | variability 1 | value at 4 | name | value |
 //
 // Invariants:
-//   - Every sample lists the same counters in the same order, so a value never moves under a reader.
+//   - Every sample starts with the counters of the last, in the same order, so a value never moves under a reader.
 //   - The file lies in a folder that only its user can write, and only that user can read it.
 //   - The file is locked while its process lives, and only an unlocked file of a dead process is removed.
 //     HotSpot keeps the same rule, so the two can share the folder.

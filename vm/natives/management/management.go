@@ -8,12 +8,14 @@ package management
 
 import (
 	"errors"
+	"io"
 	"os"
 	"time"
 
 	"go.uber.org/atomic"
 
 	"github.com/weft-jvm/weft/core"
+	"github.com/weft-jvm/weft/core/flags"
 	"github.com/weft-jvm/weft/vm/diag/snapshot"
 	"github.com/weft-jvm/weft/vm/native"
 	"github.com/weft-jvm/weft/vm/natives/lang"
@@ -37,6 +39,16 @@ func Register(r *native.Registry, runtime *lang.Runtime) {
 	r.Class("sun/management/ThreadImpl", b.bindThreads)
 	r.Class(snapshotClass, b.bindSnapshots)
 	r.Class("sun/rmi/transport/GC", b.bindInspectionAge)
+	r.Class("sun/management/ClassLoadingImpl", func(c *native.Class) {
+		native.Proc1(c, "setVerboseClass", func(e native.Env, on bool) error {
+			var log io.Writer
+			if on {
+				log = e.Stdio[flags.Stdout]
+			}
+			e.Loader.LogTo(log)
+			return nil
+		})
+	})
 	registerSystem(r)
 }
 

@@ -100,7 +100,7 @@ func bindPerf(c *native.Class, memory *allocator) {
 }
 
 // builtinLibraries are the JDK's libraries whose natives weft supplies.
-var builtinLibraries = [...]string{"java", "jimage", "net", "nio", "extnet", "zip", "management", "management_ext", "rmi", "jaas", "instrument", "attach"}
+var builtinLibraries = [...]string{"java", "jimage", "net", "nio", "extnet", "zip", "management", "management_ext", "rmi", "jaas", "instrument", "attach", "management_agent"}
 
 func whyNotLoaded(library string) string {
 	switch library {
