@@ -18,6 +18,7 @@ func elementShifts() (table int64) {
 
 func (w *stubWriter) copyArray(subtype, shade label, barrier heap.Barrier) {
 	const source, from, target, to, count, class = rdx, rbx, rbp, rsi, rdi, r8
+	const required = r10 // the class that each element must be checked against, or zero
 	declined := w.newLabel()
 	for _, pair := range [...][2]reg{{source, from}, {target, to}} {
 		w.test(b32, pair[0], direct(pair[0]))
@@ -31,11 +32,16 @@ func (w *stubWriter) copyArray(subtype, shade label, barrier heap.Barrier) {
 	w.aluImm(aluCmp, b32, recordField(class, layout.ClassComponent), 0)
 	w.jump(equal, declined)
 	w.load(b32, rax, objectField(source, core.ClassOffset))
+	w.zero(required)
 	w.alu(aluCmp, b32, rax, direct(class))
 	w.skipIf(equal, func() {
+		for _, array := range [...]reg{rax, class} {
+			w.aluImm(aluCmp, b8, recordField(array, layout.ClassShape), int32(core.ShapeRefArray))
+			w.jump(notEqual, declined)
+		}
 		w.load(b32, rcx, direct(class))
 		w.call(subtype)
-		w.jump(notEqual, declined)
+		w.cmov(notEqual, b32, required, recordField(class, layout.ClassComponent))
 	})
 
 	w.encode(opMovzxb, b32, class, recordField(class, layout.ClassElement))
@@ -59,11 +65,41 @@ func (w *stubWriter) copyArray(subtype, shade label, barrier heap.Barrier) {
 	})
 	w.alu(aluAdd, b64, from, direct(heapBase))
 	w.alu(aluAdd, b64, to, direct(heapBase))
+	w.test(b32, required, direct(required))
+	w.skipIf(equal, func() { w.copyChecked(from, to, count, required, subtype, declined) })
 	w.loadImm(rax, 1)
 	w.copyBytes(from, to, count)
 
 	w.bind(declined)
 	w.zero(rax)
+	w.ret()
+}
+
+// copyChecked copies references between two different arrays, and returns. It declines at one that does not fit,
+// which leaves nothing that doing the copy again would not.
+func (w *stubWriter) copyChecked(from, to, count, required reg, subtype, declined label) {
+	const element, done = rdx, rbp
+	w.zero(done)
+	test := w.newLabel()
+	w.jump(always, test)
+	next := w.here()
+	w.load(b32, element, indexed(from, done, 0, 0))
+	w.load(b32, rax, objectField(element, core.ClassOffset))
+	w.alu(aluCmp, b32, rax, direct(required))
+	w.skipIf(equal, func() {
+		w.test(b32, element, direct(element))
+		w.skipIf(equal, func() {
+			w.load(b32, rcx, direct(required))
+			w.call(subtype)
+			w.jump(notEqual, declined)
+		})
+	})
+	w.store(b32, indexed(to, done, 0, 0), element)
+	w.aluImm(aluAdd, b64, direct(done), 4)
+	w.bind(test)
+	w.alu(aluCmp, b64, done, direct(count))
+	w.jump(below, next)
+	w.loadImm(rax, 1)
 	w.ret()
 }
 

@@ -130,11 +130,10 @@ func (w *stubWriter) findString(u, patternUnit unit) {
 // The operands of the subroutines that copy.
 const source, sourceIndex, target, targetIndex, unitCount = rdx, rbx, rbp, rsi, rdi
 
-func (w *stubWriter) copyChars() {
-	w.pointAt(source, sourceIndex, charUnit)
-	w.pointAt(target, targetIndex, charUnit)
+func (w *stubWriter) copyData() {
+	w.pointAt(source, sourceIndex, byteUnit)
+	w.pointAt(target, targetIndex, byteUnit)
 	w.load(b64, sourceIndex, direct(source))
-	w.alu(aluAdd, b64, unitCount, direct(unitCount))
 	w.copyBytes(sourceIndex, target, unitCount)
 }
 

@@ -210,12 +210,28 @@ func (s site) copyArray() (*ssa.Value, bool) {
 	if s.mustSeeCopies() {
 		return nil, false
 	}
+	source, from, target, to, count := s.args[0], s.args[1], s.args[2], s.args[3], s.args[4]
+	class := source.TypeIn(s.Block).Class
+	if class != nil && class.Shape == core.ShapePrimitiveArray && class == target.TypeIn(s.Block).Class && !s.hasFailed() {
+		s.checkRange(s.length(s.nonNull(source)), from, s.Binary(ssa.Add, from, count))
+		s.checkRange(s.length(s.nonNull(target)), to, s.Binary(ssa.Add, to, count))
+		s.copyElements(class.Element, source, from, target, to, count)
+		return nil, true
+	}
 	copied := s.routine(ssa.CopyArray, core.Int, s.args...)
 	if !s.hasFailed() {
 		s.guard(ssa.Ne, copied, s.Int(0), ssa.Speculation)
 		return nil, true
 	}
 	return s.either(ssa.Ne, copied, s.Int(0), even, nothing, s.callAfterAll), true
+}
+
+// copyElements copies primitives between ranges that have been checked.
+func (b *builder) copyElements(kind core.Kind, source, from, target, to, count *ssa.Value) {
+	bytes := func(n *ssa.Value) *ssa.Value {
+		return b.Binary(ssa.Shl, b.Op(ssa.ZeroExtend, core.Long, n), b.Int(int32(kind.Shift())))
+	}
+	b.routine(ssa.CopyBytes, core.Int, source, bytes(from), target, bytes(to), bytes(count))
 }
 
 func (b *builder) widen(n *ssa.Value) *ssa.Value {

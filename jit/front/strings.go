@@ -65,10 +65,31 @@ func (s site) commonPrefix(size *ssa.Value) *ssa.Value {
 	return s.narrowed(s.routine(ssa.Mismatch, core.Long, s.args[0], data, s.args[1], data, s.widen(size)))
 }
 
+// byteAt trusts the index.
+func (s site) byteAt(array, index *ssa.Value) *ssa.Value {
+	offset := s.Binary(ssa.Add, s.widen(index), s.Long(core.DataOffset))
+	return s.Binary(ssa.And, s.Access(ssa.Access{Op: ssa.LoadUnsafe, Kind: core.Byte, Aux: ssa.InHeap}, array, offset), s.Int(0xff))
+}
+
+// bytesEqual needs no subroutine for strings of up to a word. It looks at their first bytes alone before that,
+// since a wider load of a byte that has just been stored has to wait for it.
 func (s site) bytesEqual() (*ssa.Value, bool) {
-	x, y := s.units(0, narrow), s.units(1, narrow)
-	return s.either(ssa.Eq, x, y, even,
-		func() *ssa.Value { return s.truthOf(ssa.Eq, s.commonPrefix(x), x) }, func() *ssa.Value { return s.Int(0) }), true
+	x, y, length := s.args[0], s.args[1], s.units(0, narrow)
+	differ := func() *ssa.Value { return s.Int(0) }
+	word := func(array *ssa.Value) *ssa.Value {
+		return s.Access(ssa.Access{Op: ssa.LoadUnsafe, Kind: core.Long, Aux: ssa.InHeap}, array, s.Long(core.DataOffset))
+	}
+	sameWord := func() *ssa.Value {
+		unused := s.Op(ssa.Neg, core.Int, s.Binary(ssa.Shl, length, s.Int(3))) // modulo 64
+		return s.truthOf(ssa.Eq, s.Binary(ssa.Shl, s.Binary(ssa.Xor, word(x), word(y)), unused), s.Long(0))
+	}
+	short := func() *ssa.Value {
+		return s.either(ssa.Eq, s.byteAt(x, s.Int(0)), s.byteAt(y, s.Int(0)), even, sameWord, differ)
+	}
+	long := func() *ssa.Value { return s.truthOf(ssa.Eq, s.commonPrefix(length), length) }
+	return s.either(ssa.Eq, length, s.units(1, narrow), even, func() *ssa.Value {
+		return s.either(ssa.Below, s.Binary(ssa.Sub, length, s.Int(1)), s.Int(8), 0.6, short, long)
+	}, differ), true
 }
 
 func compareStrings(c coder) expansion {
@@ -80,8 +101,7 @@ func compareStrings(c coder) expansion {
 			if c == wide {
 				return s.charAt(array, first)
 			}
-			offset := s.Binary(ssa.Add, s.widen(first), s.Long(core.DataOffset))
-			return s.Binary(ssa.And, s.Access(ssa.Access{Op: ssa.LoadUnsafe, Kind: core.Byte, Aux: ssa.InHeap}, array, offset), s.Int(0xff))
+			return s.byteAt(array, first)
 		}
 		return s.either(ssa.Lt, first, shorter, 0.8,
 			func() *ssa.Value { return s.Binary(ssa.Sub, unit(s.args[0]), unit(s.args[1])) },
@@ -155,7 +175,7 @@ func (s site) getChars() *ssa.Value {
 	count := s.Binary(ssa.Sub, to, from)
 	s.checkRange(s.units(0, wide), from, to)
 	s.checkRange(s.units(3, wide), start, s.Binary(ssa.Add, start, count))
-	s.routine(ssa.CopyChars, core.Int, s.args[0], from, s.args[3], start, count)
+	s.copyElements(core.Char, s.args[0], from, s.args[3], start, count)
 	return nil
 }
 
@@ -165,6 +185,6 @@ func (s site) toBytes() *ssa.Value {
 	s.checkRange(s.units(0, wide), from, s.Binary(ssa.Add, from, count))
 	s.guard(ssa.Below, count, s.Int(longest), ssa.Speculation)
 	bytes := s.newArrayOf(s.machine.Loader.PrimitiveArray(core.Byte), s.Binary(ssa.Shl, count, s.Int(1)))
-	s.routine(ssa.CopyChars, core.Int, s.args[0], from, bytes, s.Int(0), count)
+	s.copyElements(core.Char, s.args[0], from, bytes, s.Int(0), count)
 	return bytes
 }

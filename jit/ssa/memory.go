@@ -128,7 +128,7 @@ func (e *effects) changes(c cell) bool {
 	return e.everything && !c.lasting || e.elements && c.alias < 0 || slices.Contains(e.aliases, c.alias)
 }
 
-func (s Subroutine) writesArrays() bool { return s == CopyArray || s >= CopyChars }
+func (s Subroutine) writesArrays() bool { return s == CopyArray || s >= CopyBytes }
 
 // writes returns the effects of a loop. A loop that is still being built, a nil one, may do anything.
 func (l *Loop) writes() *effects {

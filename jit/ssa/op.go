@@ -248,7 +248,7 @@ type Subroutine int64
 
 // The subroutines.
 const (
-	// CopyArray is System.arraycopy. It gives zero, having done nothing, in any case that needs care.
+	// CopyArray is System.arraycopy. It gives zero in any case that needs care, and the copy must then be done again.
 	CopyArray Subroutine = iota
 	// Mismatch takes two (base, offset) pairs and a number of bytes, and gives the distance to the first
 	// byte that differs, or that number.
@@ -262,9 +262,9 @@ const (
 	FindBytes
 	FindChars
 	FindBytesInChars
-	// These take a source, an index, a target, an index and a count. Widen turns bytes into chars, and Narrow
+	// These take a source, an index, a target, an index and a count, which for CopyBytes are longs. Widen turns bytes into chars, and Narrow
 	// does the reverse until a char has any bit of a last operand, and gives the number that it has done.
-	CopyChars
+	CopyBytes
 	Widen
 	Narrow
 	SubroutineCount

@@ -88,6 +88,29 @@ public class Intrinsics {
             String common = text(40);
             return (common + text(3)).compareTo(common + text(3));
         });
+        repeat("equals", 4000, round -> {
+            String common = text(11);
+            return (text(2) + common + text(2)).equals(text(2) + common + text(2));
+        });
+        repeat("arraycopy", 4000, round -> {
+            long[] longs = random.longs(20).toArray();
+            short[] shorts = new short[20];
+            int slack = round / 3000, from = random.nextInt(10) - slack, to = random.nextInt(10), count = random.nextInt(12 + 3 * slack) - slack;
+            shorts[4] = (short) round;
+            System.arraycopy(longs, from, longs, to, count);
+            System.arraycopy(shorts, from, shorts, to, round == 3990 ? Integer.MAX_VALUE : count);
+            return new Object[] {longs, shorts};
+        });
+        repeat("toArray", 4000, round -> {
+            Object[] source = {"a", null, new StringBuilder("b"), round % 500 == 499 ? (Object) 1 : "c", "d"};
+            Object[] target = round % 2 == 0 ? new String[5] : new CharSequence[5];
+            try {
+                System.arraycopy(source, 0, target, 0, round % 2 == 0 && round < 3500 ? round % 3 : 5);
+            } catch (ArrayStoreException e) {
+                target[4] = "stopped";
+            }
+            return Arrays.toString(target);
+        });
         repeat("chars", 4000, round -> {
             String text = text(70);
             char[] chars = new char[80];
