@@ -135,7 +135,9 @@ func (m *Machine) CallNative(t *threads.Thread, method *core.Method) (result cor
 	} else {
 		result, err = body(t, args)
 	}
-	if err = t.Interject(err); err != nil {
+	if threads.IsUnwinding(err) {
+		return 0, err // the frame stays until [Machine.Resume]
+	} else if err = t.Interject(err); err != nil {
 		err = m.raise(t, err) // while the native's frame is there to be traced
 	}
 	t.ReleaseHandles(handles)

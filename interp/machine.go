@@ -138,23 +138,61 @@ const (
 // Invoke runs exactly the given method: it neither dispatches nor initialises the class. A Java
 // exception comes back as [core.ErrPending].
 func (m *Machine) Invoke(t *threads.Thread, method *core.Method, args ...core.Slot) (core.Slot, error) {
-	if len(args) != int(method.Args.Len) {
-		return 0, wrongArgumentCount(method, len(args))
-	}
 	caller := t.SP
-	if caller-entryFrameSize < t.StackLimit || t.Upcalls == maxUpcalls {
-		return 0, m.raise(t, core.StackOverflowError.New())
+	if err := m.pushEntry(t, method, args); err != nil {
+		return 0, err
+	}
+	return m.transfer(t, caller, Calling(method))
+}
+
+// BeginOutermost is [Machine.Invoke] of a void method on a thread that has no frame yet. If it returns
+// [threads.ErrUnwinding], the frames stay, and [Machine.Resume] goes on with them.
+func (m *Machine) BeginOutermost(t *threads.Thread, method *core.Method, args ...core.Slot) error {
+	if err := m.pushEntry(t, method, args); err != nil {
+		return err
+	}
+	t.Unwinds = m.observer == nil // which wraps the natives that wait
+	return m.transferOutermost(t, Calling(method))
+}
+
+// Resume completes the native method in which a thread has waited, and goes on as [Machine.BeginOutermost] does.
+func (m *Machine) Resume(t *threads.Thread, outcome error) error {
+	if outcome = t.Interject(outcome); outcome != nil {
+		outcome = m.raise(t, outcome)
+	}
+	Pop(t)
+	return m.transferOutermost(t, Outcome(0, outcome))
+}
+
+func (m *Machine) transferOutermost(t *threads.Thread, next Transfer) error {
+	_, err := m.transfer(t, t.StackBase, next)
+	t.Unwinds = threads.IsUnwinding(err)
+	return err
+}
+
+func (m *Machine) pushEntry(t *threads.Thread, method *core.Method, args []core.Slot) error {
+	if len(args) != int(method.Args.Len) {
+		return wrongArgumentCount(method, len(args))
+	}
+	if t.SP-entryFrameSize < t.StackLimit || t.Upcalls == maxUpcalls {
+		return m.raise(t, core.StackOverflowError.New())
 	}
 	push(t, Entry, entryFrameSize, 0)
 	copy(t.Args[:], args)
 	t.Upcalls++
-	next := Calling(method)
+	return nil
+}
+
+// transfer runs until control comes back to the entry frame above caller.
+func (m *Machine) transfer(t *threads.Thread, caller core.Addr, next Transfer) (core.Slot, error) {
 	for {
 		switch top := Top(t); {
 		case next.Action == Interpret:
 			next = m.interpret(t)
 		case next.Action == Call:
 			next = m.call(t, m.Method(next.Method))
+		case next.Action == Throw && threads.IsUnwinding(next.Err):
+			return 0, next.Err
 		case next.Action == Throw:
 			if next = m.unwind(t, next.Err); next.Action != Throw {
 				continue

@@ -76,44 +76,41 @@ func (m *Monitors) contend(t *threads.Thread, mon *monitor) error {
 	}
 	mon.lock.Lock()
 	mon.entry.Push(t)
-	return m.awaitEntry(t, mon)
+	for !m.claim(t, mon) {
+		err := t.AwaitSignal()
+		if mon.lock.Lock(); err != nil {
+			return mon.giveUp(t, err)
+		}
+	}
+	return nil
 }
 
-// awaitEntry returns once t, which is in the entry queue or the successor, owns the monitor. It is
-// called with the monitor's lock, and releases it.
-func (m *Monitors) awaitEntry(t *threads.Thread, mon *monitor) error {
-	defer t.SetStatus(threads.Runnable)
-	for {
-		if mon.successor == t && mon.Owner.Load() != t.OwnerBits && !mon.tryAcquire(t) {
-			mon.lock.Unlock()
-			won := m.spin(t, mon.Record)
-			mon.lock.Lock()
-			if !won {
-				mon.successor = nil
-				mon.losses++
-				mon.entry.PushFront(t)
-			}
-		}
-		if mon.Owner.Load() == t.OwnerBits {
-			break
-		}
-		mon.updateNeedsWake()
-		if mon.tryAcquire(t) { // the owner may have left before it could see NeedsWake
-			break
-		}
+// claim tries to get the monitor for t, which is in the entry queue or the successor. If it fails, t is to
+// wait for a signal and try again. It is called with the monitor's lock, and releases it.
+func (m *Monitors) claim(t *threads.Thread, mon *monitor) bool {
+	if mon.successor == t && mon.Owner.Load() != t.OwnerBits && !mon.tryAcquire(t) {
 		mon.lock.Unlock()
-		t.SetStatus(threads.Blocked)
-		err := t.AwaitSignal()
+		won := m.spin(t, mon.Record)
 		mon.lock.Lock()
-		if err != nil {
-			mon.giveUp(t)
-			return err
+		if !won {
+			mon.successor = nil
+			mon.losses++
+			mon.entry.PushFront(t)
+		}
+	}
+	if mon.Owner.Load() != t.OwnerBits {
+		mon.updateNeedsWake()
+		if !mon.tryAcquire(t) { // the owner may have left before it could see NeedsWake
+			mon.lock.Unlock()
+			t.SetStatus(threads.Blocked)
+			return false
 		}
 	}
 	mon.losses = 0
 	mon.withdraw(t)
 	mon.lock.Unlock()
-	return nil
+	t.SetStatus(threads.Runnable)
+	return true
 }
 
 // withdraw takes t out of every role but the owner's. The lock is held.
@@ -127,9 +124,11 @@ func (mon *monitor) withdraw(t *threads.Thread) {
 }
 
 // giveUp lets an abandoned thread leave, passing on its turn or the monitor that it was handed. It is
-// called with the lock, and releases it.
-func (mon *monitor) giveUp(t *threads.Thread) {
+// called with the lock, releases it, and returns the error.
+func (mon *monitor) giveUp(t *threads.Thread, err error) error {
 	mon.withdraw(t)
 	mon.Owner.CompareAndSwap(t.OwnerBits, 0)
 	mon.unlockAndWake()
+	t.SetStatus(threads.Runnable)
+	return err
 }

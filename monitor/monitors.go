@@ -45,6 +45,7 @@ type Monitors struct {
 	registry *threads.Registry
 	config   Config
 	table    table
+	steps    waitSteps
 	front    Front
 	frames   Frames     // nil without a compiler
 	delay    *biasDelay // nil without a BiasStartupDelay
@@ -63,6 +64,7 @@ func New(h *heap.Heap, r *threads.Registry, c Config) *Monitors {
 	c.BiasDecayTime = cmp.Or(c.BiasDecayTime, 25*time.Second)
 	m := &Monitors{memory: h.Memory, registry: r, config: c}
 	m.table.init(h.Memory, m.rewrite)
+	m.bindWaitSteps()
 	if c.BiasStartupDelay > 0 && !c.NoBiasing {
 		m.delayBiasing(h)
 	}

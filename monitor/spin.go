@@ -10,7 +10,7 @@ import (
 // MaxSpinPauses bounds [Config.SpinPauses].
 const MaxSpinPauses = 1 << 24
 
-// Spinning is counted in pauses, which are calls of relax. BenchmarkContendedCounter and
+// Spinning is counted in pauses, which are calls of [threads.Relax]. BenchmarkContendedCounter and
 // BenchmarkHeldLong measure the two ends that these limits trade against each other.
 const (
 	// A monitor's budget doubles when spinning wins it and halves when the budget runs out, within
@@ -82,7 +82,7 @@ func (m *Monitors) spinFor(t *threads.Thread, mon *Record, budget, delay uint32)
 		}
 		pauses := min(delay, budget-spent)
 		for range pauses {
-			relax()
+			threads.Relax()
 		}
 		won, spent = mon.tryAcquire(t), spent+pauses
 	}

@@ -15,13 +15,46 @@ import (
 // The thread's lock records stay where they are meanwhile, which is all that restoring the depth of
 // recursion takes.
 func (m *Monitors) Wait(t *threads.Thread, obj core.Ref, timeout time.Duration) error {
+	return t.Finish(m.BeginWait(t, obj, timeout))
+}
+
+// BeginWait is the first [threads.Step] of [Monitors.Wait].
+func (m *Monitors) BeginWait(t *threads.Thread, obj core.Ref, timeout time.Duration) error {
 	if m.front != nil {
 		return m.front.Wait(t, obj, timeout)
 	}
-	return m.wait(t, obj, timeout)
+	return m.beginWait(t, obj, timeout)
 }
 
 func (m *Monitors) wait(t *threads.Thread, obj core.Ref, timeout time.Duration) error {
+	return t.Finish(m.beginWait(t, obj, timeout))
+}
+
+// waitSteps are the later steps of a wait, bound once so that waiting allocates nothing.
+type waitSteps struct {
+	// inWaitSet follows a wait for a notification, and the others a wait for the monitor.
+	inWaitSet, notified, unnotified threads.Step
+}
+
+func (m *Monitors) bindWaitSteps() {
+	m.steps = waitSteps{m.waitStep(m.wakeInWaitSet), m.waitStep(m.reenterNotified), m.waitStep(m.reenterUnnotified)}
+}
+
+// waitStep makes a step of a function that is called with the lock of the awaited monitor, and releases it.
+func (m *Monitors) waitStep(step func(*threads.Thread, *monitor) error) threads.Step {
+	return func(t *threads.Thread, err error) error {
+		mon := m.table.at(m.mark(t.Awaited))
+		if mon.lock.Lock(); err != nil {
+			err = mon.giveUp(t, err)
+		} else if err = step(t, mon); threads.IsUnwinding(err) {
+			return err
+		}
+		t.Awaited = core.Null
+		return err
+	}
+}
+
+func (m *Monitors) beginWait(t *threads.Thread, obj core.Ref, timeout time.Duration) error {
 	switch {
 	case timeout < 0:
 		return core.IllegalArgumentException.Errorf("timeout value is negative")
@@ -31,14 +64,9 @@ func (m *Monitors) wait(t *threads.Thread, obj core.Ref, timeout time.Duration) 
 		return core.InterruptedException.New()
 	}
 	t.Awaited = obj
-	err := m.waitOnAwaited(t, timeout)
-	t.Awaited = core.Null
-	return err
-}
-
-func (m *Monitors) waitOnAwaited(t *threads.Thread, timeout time.Duration) error {
 	mon, err := m.inflateHeld(t, core.HandleAt(&t.Awaited))
 	if err != nil {
+		t.Awaited = core.Null
 		return err
 	}
 	deadline, status := threads.Never, threads.Waiting
@@ -53,26 +81,38 @@ func (m *Monitors) waitOnAwaited(t *threads.Thread, timeout time.Duration) error
 	}
 	mon.Owner.Store(0)
 	mon.unlockAndWake()
+	return t.AwaitSignalOrInterruptThen(deadline, m.steps.inWaitSet)
+}
 
-	for {
-		err := t.AwaitSignalOrInterrupt(deadline)
-		mon.lock.Lock()
-		switch {
-		case err != nil:
-			mon.giveUp(t)
-			t.SetStatus(threads.Runnable)
-			return err
-		case !mon.waiters.Contains(t):
-			return m.awaitEntry(t, mon)
-		case t.Interrupted(false) || m.registry.Expired(deadline):
-			mon.waiters.Remove(t)
-			mon.entry.Push(t)
-			if err := m.awaitEntry(t, mon); err != nil || !t.Interrupted(true) {
-				return err
-			}
-			return core.InterruptedException.New()
-		}
+func (m *Monitors) wakeInWaitSet(t *threads.Thread, mon *monitor) error {
+	switch {
+	case !mon.waiters.Contains(t):
+		return m.reenterNotified(t, mon)
+	case t.Interrupted(false) || m.registry.Expired(t.Deadline()):
+		mon.waiters.Remove(t)
+		mon.entry.Push(t)
+		return m.reenterUnnotified(t, mon)
+	default:
 		mon.lock.Unlock()
+		return t.AwaitSignalOrInterruptThen(t.Deadline(), m.steps.inWaitSet)
+	}
+}
+
+func (m *Monitors) reenterNotified(t *threads.Thread, mon *monitor) error {
+	if m.claim(t, mon) {
+		return nil
+	}
+	return t.AwaitSignalThen(m.steps.notified)
+}
+
+func (m *Monitors) reenterUnnotified(t *threads.Thread, mon *monitor) error {
+	switch {
+	case !m.claim(t, mon):
+		return t.AwaitSignalThen(m.steps.unnotified)
+	case t.Interrupted(true):
+		return core.InterruptedException.New()
+	default:
+		return nil
 	}
 }
 

@@ -23,6 +23,7 @@ const (
 	replied                       // to a handshake
 	ioReady
 	abandoned // never cleared
+	turn      // never posted: a wait for it is a yield
 
 	awaitedShift = 16
 	postedMask   = 1<<awaitedShift - 1
@@ -71,25 +72,34 @@ func (t *Thread) expect(e event) bool {
 	}
 }
 
-// suspend is the seam: every wait for another thread or for time ends up here. It returns once one of
-// the events has been posted, and takes them.
-func (t *Thread) suspend(e event) {
-	if t.take(e) {
-		return
+// suspend is the seam: every wait for another thread or for time ends up here. Unless one of the events has
+// been posted, the thread gives up its token, and the caller resumes the next holder and sees to it that the
+// thread enters again once it has been granted another.
+func (t *Thread) suspend(e event, how attachment) (next *Thread, suspended bool) {
+	if event(t.events.Load())&e != 0 {
+		return nil, false
 	}
 	r := t.registry
 	t.leave(claimable)
 	r.lock.Lock() // held from expect to release, so that no poster readies a thread that has a token
-	if t.expect(e) {
-		next := r.release(t)
+	if suspended = t.expect(e); suspended {
+		t.attachment, next = how, r.release(t)
 		t.noteWait()
-		r.lock.Unlock()
-		r.resume(next)
-		<-t.wake
-	} else {
-		r.lock.Unlock()
 	}
-	t.enter()
+	r.lock.Unlock()
+	if !suspended {
+		t.enter()
+	}
+	return next, suspended
+}
+
+// suspendHere keeps the goroutine, and returns once one of the events has been posted. It takes them.
+func (t *Thread) suspendHere(e event) {
+	if next, suspended := t.suspend(e, t.bind()); suspended {
+		t.registry.resume(next)
+		<-t.wake
+		t.enter()
+	}
 	t.take(e)
 }
 
@@ -98,20 +108,36 @@ func (t *Thread) await(e event, deadline Deadline) error {
 	if t.registry.director != nil {
 		return t.awaitDirected(e, deadline)
 	}
-	if deadline == Never {
-		t.suspend(e | abandoned)
-	} else if now := Deadline(t.registry.clock.Nanos()); deadline > now {
-		left := time.Duration(deadline - now)
-		t.take(timedOut)
-		if t.timer == nil {
-			t.timer = t.registry.clock.AfterFunc(left, func() { t.post(timedOut) })
-		} else {
-			t.timer.Reset(left)
-		}
-		t.suspend(e | timedOut | abandoned)
-		t.timer.Stop()
+	if e = t.setTimer(e, deadline); e != 0 {
+		t.suspendHere(e)
+		t.stopTimer(e)
 	}
 	return t.checkAbandoned()
+}
+
+// setTimer returns all the events that end a wait, or none if its deadline has passed.
+func (t *Thread) setTimer(e event, deadline Deadline) event {
+	if deadline == Never {
+		return e | abandoned
+	}
+	now := Deadline(t.registry.clock.Nanos())
+	if deadline <= now {
+		return 0
+	}
+	left := time.Duration(deadline - now)
+	t.take(timedOut)
+	if t.timer == nil {
+		t.timer = t.registry.clock.AfterFunc(left, func() { t.post(timedOut) })
+	} else {
+		t.timer.Reset(left)
+	}
+	return e | timedOut | abandoned
+}
+
+func (t *Thread) stopTimer(e event) {
+	if e&timedOut != 0 {
+		t.timer.Stop()
+	}
 }
 
 func (t *Thread) checkAbandoned() error {
@@ -129,14 +155,20 @@ func (t *Thread) Signal() { t.post(signaled) }
 // test their condition in a loop.
 func (t *Thread) AwaitSignal() error { return t.await(signaled, Never) }
 
-// AwaitSignalOrInterrupt is like [Thread.AwaitSignal], but also returns at an interrupt or the deadline.
-func (t *Thread) AwaitSignalOrInterrupt(deadline Deadline) error {
-	return t.await(signaled|interrupted, deadline)
+// AwaitSignalThen is [Thread.AwaitSignal] for a wait in steps.
+func (t *Thread) AwaitSignalThen(then Step) error { return t.awaitThen(signaled, Never, then) }
+
+// AwaitSignalOrInterruptThen is like [Thread.AwaitSignalThen], but also ends at an interrupt or the deadline.
+func (t *Thread) AwaitSignalOrInterruptThen(deadline Deadline, then Step) error {
+	return t.awaitThen(signaled|interrupted, deadline, then)
 }
 
 // Park is LockSupport.park: it takes the permit, blocking until there is one, the thread is
 // interrupted or the deadline has passed.
-func (t *Thread) Park(deadline Deadline) error {
+func (t *Thread) Park(deadline Deadline) error { return t.Finish(t.BeginPark(deadline)) }
+
+// BeginPark is the first [Step] of [Thread.Park].
+func (t *Thread) BeginPark(deadline Deadline) error {
 	if t.take(permitted) || t.Interrupted(false) {
 		return t.checkAbandoned()
 	}
@@ -145,7 +177,10 @@ func (t *Thread) Park(deadline Deadline) error {
 		status = Parked
 	}
 	t.SetStatus(status)
-	err := t.await(permitted, deadline)
+	return t.awaitThen(permitted, deadline, (*Thread).runAgain)
+}
+
+func (t *Thread) runAgain(err error) error {
 	t.SetStatus(Runnable)
 	return err
 }
@@ -162,23 +197,33 @@ func (t *Thread) Interrupt() {
 
 // Sleep is Thread.sleep. It returns an InterruptedException, and clears the flag, if the thread is
 // interrupted before or during the sleep.
-func (t *Thread) Sleep(d time.Duration) error {
-	deadline := t.registry.After(d)
+func (t *Thread) Sleep(d time.Duration) error { return t.Finish(t.BeginSleep(d)) }
+
+// BeginSleep is the first [Step] of [Thread.Sleep].
+func (t *Thread) BeginSleep(d time.Duration) error {
 	t.SetStatus(Sleeping)
-	defer t.SetStatus(Runnable)
-	for !t.Interrupted(true) {
-		if d <= 0 {
-			return t.Yield()
-		}
-		if t.registry.Expired(deadline) {
-			return nil
-		}
-		if err := t.await(interrupted, deadline); err != nil {
-			return err
-		}
+	switch {
+	case t.Interrupted(true):
+		return t.runAgain(errSleepInterrupted())
+	case d <= 0:
+		return t.awaitThen(turn, Never, (*Thread).runAgain)
+	default:
+		return t.awaitThen(interrupted, t.registry.After(d), (*Thread).sleepOn)
 	}
-	return core.InterruptedException.Errorf("sleep interrupted")
 }
+
+func (t *Thread) sleepOn(err error) error {
+	switch {
+	case err != nil:
+	case t.Interrupted(true):
+		err = errSleepInterrupted()
+	case !t.registry.Expired(t.deadline):
+		return t.awaitThen(interrupted, t.deadline, (*Thread).sleepOn)
+	}
+	return t.runAgain(err)
+}
+
+func errSleepInterrupted() error { return core.InterruptedException.Errorf("sleep interrupted") }
 
 // Blocking runs fn, which waits for I/O or for Go, while the thread has no token and is claimable.
 // fn must not touch the Java heap or the thread's stacks.
@@ -190,6 +235,7 @@ func (t *Thread) Blocking(fn func()) error {
 	t.leave(claimable)
 	r.lock.Lock()
 	r.outside++
+	t.attachment = t.bind()
 	next := r.release(t)
 	t.isOutside = true
 	t.noteWait()

@@ -103,6 +103,11 @@ func (t *Thread) Yield() error {
 	return t.reschedule(true)
 }
 
+// BeginYield is the first [Step] of [Thread.Yield].
+func (t *Thread) BeginYield() error {
+	return t.awaitThen(turn, Never, func(_ *Thread, err error) error { return err })
+}
+
 func (t *Thread) reschedule(yield bool) error {
 	// Every asker arms the guard after it has recorded its request, so disarming first loses none.
 	t.Guard.Store(uint64(t.StackLimit))
@@ -175,6 +180,6 @@ func (t *Thread) awaitReply(m *message) {
 		spins++
 	}
 	for !m.answered.Load() {
-		t.suspend(replied)
+		t.suspendHere(replied)
 	}
 }

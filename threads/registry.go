@@ -3,7 +3,6 @@ package threads
 import (
 	"cmp"
 	"runtime"
-	"runtime/debug"
 	"sync"
 	"time"
 
@@ -12,12 +11,8 @@ import (
 	"github.com/weft-jvm/weft/core"
 )
 
-const (
-	// maxSpareGoroutines bounds the goroutines of ended threads that wait to carry another.
-	maxSpareGoroutines = keptStacks
-	// closeGrace is how long Close waits for threads to come back from I/O that cannot be canceled.
-	closeGrace = 100 * time.Millisecond
-)
+// closeGrace is how long Close waits for threads to come back from I/O that cannot be canceled.
+const closeGrace = 100 * time.Millisecond
 
 // Config describes a [Registry]. The zero value of each field is its default.
 type Config struct {
@@ -49,7 +44,7 @@ type Registry struct {
 	world   sync.Mutex // held by whoever stops the world
 	stopper atomic.Pointer[Thread]
 
-	spare      chan *Thread // spare goroutines receive from it
+	spare      chan *Thread // spare carriers receive from it; nil sends one to scout
 	spareCount atomic.Int32
 
 	// The scheduler's lock guards the rest.
@@ -110,7 +105,7 @@ func (r *Registry) NewThread(stackSize int, daemon bool) (*Thread, error) {
 		return nil, core.OutOfMemoryError.Errorf(
 			"unable to create native thread: possibly out of memory or process/resource limits reached")
 	}
-	t := &Thread{Block: s.newBlock(), registry: r, stack: s, daemon: daemon, wake: make(chan struct{}, 1)}
+	t := &Thread{Block: s.newBlock(), registry: r, stack: s, daemon: daemon}
 	if r.atBirth != nil {
 		r.atBirth(t)
 	}
@@ -155,10 +150,15 @@ func (r *Registry) Snapshot() []*Thread {
 }
 
 // Start runs body as t on another goroutine, then ends t. It does not write t's java.lang.Thread.
-func (r *Registry) Start(t *Thread, body func()) {
+func (r *Registry) Start(t *Thread, body func()) { r.StartTask(t, plainTask(body)) }
+
+// StartTask is like [Registry.Start], for a thread that may give up its goroutine while it waits.
+func (r *Registry) StartTask(t *Thread, task Task) {
 	if r.director != nil {
-		r.director.Start(t, body)
-	} else if r.begin(t, body) {
+		r.director.Start(t, func() { _ = task.Begin(t) }) // which never unwinds
+		return
+	}
+	if t.task = task; r.begin(t, loose) {
 		r.launch(t)
 	}
 }
@@ -172,7 +172,7 @@ func (r *Registry) Run(t *Thread, body func()) {
 
 // Attach makes the calling goroutine run as t until [Registry.Detach].
 func (r *Registry) Attach(t *Thread) {
-	if !r.begin(t, nil) {
+	if !r.begin(t, t.bind()) {
 		<-t.wake
 	}
 	t.enter()
@@ -182,14 +182,14 @@ func (r *Registry) Attach(t *Thread) {
 func (r *Registry) Detach(t *Thread) { r.resume(r.end(t)) }
 
 // begin counts t as started, and reports whether it has been granted a token at once.
-func (r *Registry) begin(t *Thread, body func()) bool {
+func (r *Registry) begin(t *Thread, how attachment) bool {
 	r.lock.Lock()
 	defer r.lock.Unlock()
 	r.awaitOpenWorld()
 	if t.started || r.closed {
 		panic("threads: a thread was started twice, or after Close")
 	}
-	t.started, t.body = true, body
+	t.started, t.attachment = true, how
 	t.status.Store(uint32(Runnable))
 	r.started++
 	r.census = Census{r.census.Started + 1, max(r.census.Peak, r.started)}
@@ -198,40 +198,7 @@ func (r *Registry) begin(t *Thread, body func()) bool {
 		r.nonDaemons++
 	}
 	r.markRecent(t) // its creator has given it references
-	return r.admit(t, false)
-}
-
-// launch finds a goroutine for a thread that has been granted its first token.
-func (r *Registry) launch(t *Thread) {
-	select {
-	case r.spare <- t:
-	default:
-		go r.carry(t)
-	}
-}
-
-// carry runs one thread after another. A goroutine whose stack has grown already is cheaper than a
-// new one, and when the token passes to a thread that has yet to start there is no switch at all.
-func (r *Registry) carry(t *Thread) {
-	debug.SetPanicOnFault(true) // so that a body can report a wild address with its Java stack
-	for t != nil {
-		body := t.body
-		t.body = nil
-		t.enter()
-		body()
-		if t = r.end(t); t == nil || t.body == nil {
-			r.resume(t)
-			t = r.awaitLaunch()
-		}
-	}
-}
-
-func (r *Registry) awaitLaunch() *Thread {
-	defer r.spareCount.Dec()
-	if r.spareCount.Inc() > maxSpareGoroutines {
-		return nil
-	}
-	return <-r.spare
+	return r.admit(t, how == bound && r.hasIdle())
 }
 
 // end retires the running thread t, and returns the next holder of its token for the caller to resume.

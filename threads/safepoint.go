@@ -78,6 +78,7 @@ func (r *Registry) reopen(self *Thread, holdsToken bool) {
 	for len(r.idle) > 0 && r.anyInLine() {
 		r.resume(r.grantNext(r.takeIdle(), now))
 	}
+	r.attendLine()
 	r.reopened.Broadcast()
 }
 

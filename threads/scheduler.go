@@ -11,13 +11,14 @@ import (
 
 // The scheduler shares the run tokens among the threads that are ready.
 //
-// A thread that blocks hands its token straight to the next in line, so a switch costs one goroutine
+// A thread that blocks hands its token straight to the next in line, so a switch costs at most one goroutine
 // wake. There are two lines. Threads that have just been woken go first; threads that used up a slice
 // or yielded are busy, and take turns with what is left. A thread woken by a timer or by I/O also ends
 // the slice of a busy one at once. So that a stream of wakes cannot starve the busy threads, a tick
 // that finds none of them running owes them the next token, for a slice that nothing cuts short.
 //
-// The slicer ticks only while some thread is in line.
+// The slicer ticks only while some thread is in line and every token is taken. scout.go says why a thread
+// may be in line although one is idle.
 
 // tickPeriod is the slice of a busy thread. Any other may run through one tick, so for up to twice this.
 const tickPeriod = time.Millisecond
@@ -54,6 +55,7 @@ type scheduler struct {
 	idle        []*token
 	woken, busy runQueue
 	owedToBusy  bool
+	scouting
 
 	clock   Clock
 	slicer  Timer
@@ -80,7 +82,10 @@ func (s *scheduler) init(cores int, clock Clock) {
 }
 
 // runQueue is a line of threads that want a token.
-type runQueue struct{ first, last *Thread }
+type runQueue struct {
+	first, last *Thread
+	served      uint64 // how many have left it
+}
 
 func (q *runQueue) push(t *Thread) {
 	if q.first == nil {
@@ -94,6 +99,7 @@ func (q *runQueue) push(t *Thread) {
 func (q *runQueue) pop() *Thread {
 	t := q.first
 	q.first, t.nextReady = t.nextReady, nil
+	q.served++
 	return t
 }
 
@@ -102,17 +108,27 @@ func (q *runQueue) pop() *Thread {
 func (s *scheduler) anyInLine() bool { return s.woken.first != nil || s.busy.first != nil }
 
 // admit gives t an idle token and returns true, or else puts it in line.
-func (s *scheduler) admit(t *Thread, urgent bool) bool {
-	if s.phase == open && len(s.idle) > 0 {
-		s.grant(s.takeIdle(), t, slice{}, s.stamp())
-		return true
+func (r *Registry) admit(t *Thread, urgent bool) (granted bool) {
+	if granted = r.hasIdle() && (urgent || !r.defers()); granted {
+		r.grant(r.takeIdle(), t, slice{}, r.stamp())
+	} else if r.woken.push(t); urgent {
+		r.cutBusySlice()
 	}
-	s.woken.push(t)
-	s.startSlicer()
-	if urgent {
-		s.cutBusySlice()
+	r.attendLine()
+	return granted
+}
+
+func (s *scheduler) hasIdle() bool { return s.phase == open && len(s.idle) > 0 }
+
+// attendLine makes sure that those in line will run even if no holder blocks.
+func (r *Registry) attendLine() {
+	switch {
+	case !r.anyInLine():
+	case r.hasIdle():
+		r.sendScout()
+	default:
+		r.startSlicer()
 	}
-	return false
 }
 
 func (s *scheduler) takeIdle() *token {
@@ -151,6 +167,7 @@ func (s *scheduler) release(t *Thread) *Thread {
 	}
 	k.holder.Store(nil)
 	s.idle = append(s.idle, k)
+	s.judgeScout(t.changed)
 	return nil
 }
 
@@ -199,7 +216,7 @@ func (s *scheduler) startSlicer() {
 func (s *scheduler) tick() {
 	s.lock.Lock()
 	defer s.lock.Unlock()
-	if s.slicing = s.anyInLine(); !s.slicing {
+	if s.slicing = s.anyInLine() && !s.hasIdle(); !s.slicing {
 		return
 	}
 	s.owedToBusy = s.busy.first != nil
@@ -230,22 +247,29 @@ func (r *Registry) ready(t *Thread, urgent bool) {
 func (r *Registry) resume(t *Thread) {
 	switch {
 	case t == nil:
-	case t.body != nil:
+	case t.attachment == loose:
 		r.launch(t)
 	default:
 		t.wake <- struct{}{}
 	}
 }
 
+// requeue moves t to the end of the busy line, and returns the next holder of its token. It needs the lock.
+func (r *Registry) requeue(t *Thread) *Thread {
+	next := r.release(t)
+	r.busy.push(t)
+	r.attendLine()
+	return next
+}
+
 // makeWay is a claimable thread's answer to the scheduler. It returns when t may run again.
 func (r *Registry) makeWay(t *Thread, yield bool) {
 	var next *Thread
 	r.lock.Lock()
+	t.attachment = t.bind()
 	switch {
 	case (yield || t.token.expired) && r.anyInLine():
-		next = r.release(t)
-		r.busy.push(t)
-		r.startSlicer()
+		next = r.requeue(t)
 	case r.phase == stopping:
 		r.paused = append(r.paused, t)
 		r.deactivate(t)

@@ -130,3 +130,35 @@ func TestSleeperRunsBesideBusyThreads(t *testing.T) {
 	})
 	receive(t, done)
 }
+
+func TestAScoutFindsAnIdleCoreForAWokenThread(t *testing.T) {
+	r := newRegistry(t, Config{Cores: 3})
+	var arrivals atomic.Int32
+	const rounds = 50
+	var sleepers []*Thread
+	for range 2 {
+		sleepers = append(sleepers, spawn(t, r, func(self *Thread) {
+			for self.Park(Never) == nil {
+				arrivals.Inc()
+				eventually(t, func() bool { return arrivals.Load()%2 == 0 || self.PollRequested() || !r.IsRunning(3) })
+			}
+		}))
+	}
+	waker := newThread(t, r)
+	r.Run(waker, func() { // it neither blocks nor polls, so only a scout can help
+		for round := range int32(rounds) {
+			for _, sleeper := range sleepers {
+				eventually(t, isSuspended(sleeper))
+			}
+			for _, sleeper := range sleepers {
+				sleeper.Unpark()
+			}
+			eventually(t, func() bool { return arrivals.Load() == 2*(round+1) })
+		}
+	})
+	eventually(t, func() bool {
+		r.lock.Lock()
+		defer r.lock.Unlock()
+		return !r.hasScout
+	})
+}

@@ -58,9 +58,8 @@ func (s stack) newBlock() *core.Block {
 	blockSize := core.Addr(core.AlignUp(core.SizeOf[core.Block](), cacheLine))
 	lockBase := s.home() + core.PageSize - homeLocks*core.LockRecordSize
 	base := lockBase - blockSize
-	clear(core.SliceAt[byte](base, int(blockSize)))
-
 	b := core.At[core.Block](base)
+	clear(core.SliceAt[byte](base, int(core.AddrOf(&b.Args)-base))) // the arguments are written before they are read
 	b.SP, b.StackBase, b.StackLimit = base, base, s.limit()
 	b.LockBase, b.LockTop, b.LockLimit = lockBase, lockBase, s.lockLimit()
 	b.Guard.Store(uint64(b.StackLimit))

@@ -53,18 +53,19 @@ type Thread struct {
 
 	events atomic.Uint32
 	timer  Timer
-	wake   chan struct{} // tells the thread that it holds a token
+	wake   chan struct{} // tells a bound thread that it holds a token; made when first needed
+	roamer
 
 	// The owner of the Queue guards these.
 	queue        *Queue
 	ahead, after *Thread
 
 	// The scheduler's lock guards the rest.
-	body         func() // set from Start until the thread has a goroutine
 	token        *token
 	nextReady    *Thread
 	older, newer *Thread
 	recentAt     int32 // one more than the index in scheduler.recent, or zero
+	attachment   attachment
 	settled      bool
 	started      bool
 	isOutside    bool // inside Blocking

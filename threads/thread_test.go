@@ -13,7 +13,7 @@ import (
 )
 
 func TestThreadStaysSmall(t *testing.T) {
-	assert.LessOrEqual(t, int(unsafe.Sizeof(Thread{})), 320)
+	assert.LessOrEqual(t, int(unsafe.Sizeof(Thread{})), 448)
 }
 
 func TestShallowThreadTouchesOnePage(t *testing.T) {

@@ -116,32 +116,42 @@ func (vm *VM) launch(e native.Env) error {
 	if err != nil || vm.options.Action == flags.DryRun {
 		return err
 	}
-	return RunMain(e, class, vm.options.Args)
+	main, args, err := prepareMain(e, class, vm.options.Args)
+	if err != nil {
+		return err
+	}
+	return vm.runtime.CallOutermost(e, main, args...)
 }
 
 // RunMain initialises a class whose main method the launcher has accepted, and calls that.
 func RunMain(e native.Env, class *core.Class, arguments []string) error {
-	if err := e.Loader.Initialize(e.Thread, class); err != nil {
-		return err
+	main, args, err := prepareMain(e, class, arguments)
+	if err == nil {
+		_, err = e.Invoke(main, args...)
 	}
-	var args []native.Argument
-	main := loader.FindMethod(class, "main", "([Ljava/lang/String;)V")
+	return err
+}
+
+func prepareMain(e native.Env, class *core.Class, arguments []string) (main *core.Method, args []native.Argument, err error) {
+	if err := e.Loader.Initialize(e.Thread, class); err != nil {
+		return nil, nil, err
+	}
+	main = loader.FindMethod(class, "main", "([Ljava/lang/String;)V")
 	if main == nil || main.Access.Has(core.AccPrivate) {
 		main = loader.FindMethod(class, "main", "()V")
 	} else if array, err := e.NewStrings(arguments); err != nil {
-		return err
+		return nil, nil, err
 	} else {
 		args = append(args, native.Arg(array))
 	}
 	if !main.IsStatic() {
 		this, err := e.Machine.Construct(e.Thread, class, "()V")
 		if err != nil {
-			return err
+			return nil, nil, err
 		}
 		main, args = class.Select(main), slices.Insert(args, 0, native.Arg(this))
 	}
-	_, err := e.Invoke(main, args...)
-	return err
+	return main, args, nil
 }
 
 func describeModule(e native.Env, module string) (status int, err error) {

@@ -223,7 +223,11 @@ func (m *Method) New(e Env, args ...Argument) (core.Handle, error) {
 // Invoke runs exactly the given method, with no dispatch and no class initialisation.
 func (e Env) Invoke(m *core.Method, args ...Argument) (core.Slot, error) {
 	var few [4]core.Slot
-	slots := few[:0]
+	return e.Machine.Invoke(e.Thread, m, AppendSlots(few[:0], m, args)...)
+}
+
+// AppendSlots lays out the arguments of a call. Like a [core.Ref], they die at the next safepoint.
+func AppendSlots(slots []core.Slot, m *core.Method, args []Argument) []core.Slot {
 	for _, kind := range m.Args.All() {
 		var slot core.Slot
 		if kind != core.Void {
@@ -234,5 +238,5 @@ func (e Env) Invoke(m *core.Method, args ...Argument) (core.Slot, error) {
 	if len(args) != 0 {
 		panic("too many arguments for " + m.String())
 	}
-	return e.Machine.Invoke(e.Thread, m, slots...)
+	return slots
 }

@@ -64,7 +64,9 @@ func isListingRootContainer(e native.Env) bool {
 func (p *threadPeers) bindLaterThread(c *native.Class) {
 	native.Func0(c, "currentCarrierThread", func(e native.Env) (core.Ref, error) { return e.Object, nil })
 	for _, name := range []string{"sleep0", "sleepNanos0"} {
-		native.Proc1(c, name, func(e native.Env, nanos int64) error { return e.Sleep(time.Duration(nanos)) })
+		native.Proc1(c, name, func(e native.Env, nanos int64) error {
+			return e.UnwindOrFinish(e.BeginSleep(time.Duration(nanos)))
+		})
 	}
 	native.Func0(c, "getNextThreadIdOffset", func(e native.Env) (core.Addr, error) {
 		next := core.New[int64](e.Arena)

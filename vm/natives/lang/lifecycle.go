@@ -20,11 +20,9 @@ func (p *threadPeers) start(e native.Env, this core.Handle) error {
 	if p.key.Get(e, this) != 0 {
 		return illegalThreadStateException.New()
 	}
-	run, err := p.run.Resolve(e)
-	if err != nil {
+	if _, err := p.run.Resolve(e); err != nil {
 		return err
 	}
-	run = e.ClassOf(this).Select(run)
 	t, err := e.Threads.NewThread(int(max(p.stackSize.Get(e, this), 0)), p.daemon.Get(e, this))
 	if err != nil {
 		return err
@@ -33,16 +31,56 @@ func (p *threadPeers) start(e native.Env, this core.Handle) error {
 	if e.Observer != nil {
 		e.Observer.Starting(e.Thread, t)
 	}
-	// The closure is at the bottom of every parked thread's Go stack, so it holds as little as it can.
-	e.Threads.Start(t, func() {
-		defer p.Recover(t)
-		var err error
-		if !p.wasStoppedEarly(t) {
-			_, err = p.parts.Machine.Invoke(t, run, core.RefSlot(t.Object))
-		}
-		p.EndThread(t, err)
-	})
+	e.Threads.StartTask(t, threadTask{p})
 	return nil
+}
+
+// threadTask is the life of a thread that Java code has started. It implements [threads.Task].
+type threadTask struct{ *threadPeers }
+
+func (task threadTask) Begin(t *threads.Thread) error {
+	defer task.Recover(t)
+	e := task.env(t)
+	run, err := task.run.Resolve(e)
+	if err == nil && !task.wasStoppedEarly(t) {
+		err = e.Machine.BeginOutermost(t, e.ClassOf(objectOf(t)).Select(run), core.RefSlot(t.Object))
+	}
+	return task.conclude(t, err)
+}
+
+func (task threadTask) Resume(t *threads.Thread, outcome error) error {
+	defer task.Recover(t)
+	return task.conclude(t, task.parts.Machine.Resume(t, outcome))
+}
+
+func (task threadTask) conclude(t *threads.Thread, err error) error {
+	if !threads.IsUnwinding(err) {
+		task.EndThread(t, err)
+	}
+	return err
+}
+
+// callTask is one call of a void method. It implements [threads.Task].
+type callTask struct {
+	*Runtime
+	method *core.Method
+	args   []core.Slot
+}
+
+func (task *callTask) Begin(t *threads.Thread) error {
+	return task.parts.Machine.BeginOutermost(t, task.method, task.args...)
+}
+
+func (task *callTask) Resume(t *threads.Thread, outcome error) (err error) {
+	err = threads.ErrAbandoned // if there is a panic to recover from
+	defer task.Recover(t)
+	return task.parts.Machine.Resume(t, outcome)
+}
+
+// CallOutermost is Env.Invoke of a void method, such as main, that the thread spends its life in. The
+// thread has no frame yet, and waits as cheaply as those that Java code starts.
+func (rt *Runtime) CallOutermost(e native.Env, method *core.Method, args ...native.Argument) error {
+	return e.Roam(&callTask{rt, method, native.AppendSlots(nil, method, args)})
 }
 
 // connect makes a java.lang.Thread alive as e's thread.

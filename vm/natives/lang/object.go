@@ -12,7 +12,7 @@ func bindObject(c *native.Class) {
 	native.Proc1(c, "notify", func(e native.Env, this core.Handle) error { return e.Monitors.Notify(e.Thread, this.Ref()) })
 	native.Proc1(c, "notifyAll", func(e native.Env, this core.Handle) error { return e.Monitors.NotifyAll(e.Thread, this.Ref()) })
 	native.Proc2(c, "wait(J)V", func(e native.Env, this core.Handle, millis int64) error {
-		return e.Monitors.Wait(e.Thread, this.Ref(), threads.Millis(millis))
+		return e.UnwindOrFinish(e.Monitors.BeginWait(e.Thread, this.Ref(), threads.Millis(millis)))
 	})
 
 	native.Func1(c, "clone", func(e native.Env, this core.Handle) (core.Handle, error) {

@@ -82,12 +82,12 @@ func (p *threadPeers) bindThread(c *native.Class) {
 	// A goroutine has no priority and no name, and only Windows has an interrupt event.
 	c.Nothing("registerNatives", "setPriority0", "setNativeName", "clearInterruptEvent")
 	native.Func0(c, "currentThread", func(e native.Env) (core.Ref, error) { return e.Object, nil })
-	native.Proc0(c, "yield", func(e native.Env) error { return e.Yield() })
+	native.Proc0(c, "yield", func(e native.Env) error { return e.UnwindOrFinish(e.BeginYield()) })
 	native.Proc1(c, "sleep(J)V", func(e native.Env, millis int64) error {
 		if millis < 0 {
 			return core.IllegalArgumentException.Errorf("timeout value is negative")
 		}
-		return e.Sleep(threads.Millis(millis))
+		return e.UnwindOrFinish(e.BeginSleep(threads.Millis(millis)))
 	})
 	native.Proc1(c, "start0", p.start)
 	native.Proc1(c, "interrupt0", func(e native.Env, this core.Handle) error {
@@ -125,7 +125,7 @@ func (p *threadPeers) bindParking(c *native.Class) {
 		} else if when != 0 {
 			deadline = e.Threads.After(time.Duration(max(when, 0)))
 		}
-		return e.Park(deadline)
+		return e.UnwindOrFinish(e.BeginPark(deadline))
 	})
 }
 

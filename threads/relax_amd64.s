@@ -1,5 +1,5 @@
 #include "textflag.h"
 
-TEXT ·relax(SB), NOSPLIT, $0-0
+TEXT ·Relax(SB), NOSPLIT, $0-0
 	PAUSE
 	RET

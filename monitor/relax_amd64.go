@@ -1,4 +1,0 @@
-package monitor
-
-// relax idles for a few tens of nanoseconds, leaving the core to its other hardware thread.
-func relax()
