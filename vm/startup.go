@@ -51,7 +51,7 @@ func (vm *VM) obstacleToCache(h heap.Config) string {
 		return "the run is observed"
 	case o.PrintClasses || len(o.Agents) > 0 || patched || o.Verification == flags.VerifyAll:
 		return "every class must be loaded"
-	case o.Execution == flags.Compiled:
+	case o.Execution == flags.Compiled || o.PrintInlining || o.PrintCode != "":
 		return "every method must be compiled"
 	case o.NoClassUnloading || o.MaxMetaspaceSize != 0 || h.MaxSize < smallestHeap:
 		return "memory is limited"

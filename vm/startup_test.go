@@ -79,6 +79,7 @@ func TestStartUpCache(t *testing.T) {
 		"module options hold for one run":       checkModuleOptions,
 		"edited classes are not taken for old":  checkEdits,
 		"damage and races cost only time":       checkDamage,
+		"a listing is whole in every run":       checkListings,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -99,6 +100,16 @@ func checkFoldedValues(r cachedRuns) {
 		if i == 1 {
 			assert.Greater(r, result.count(r.T, "classes outside"), 10)
 			assert.Equal(r, jit.Available, result.count(r.T, "compiled methods came") > 20, result.log)
+		}
+	}
+}
+
+func checkListings(r cachedRuns) {
+	for _, option := range []string{"-XX:+PrintInlining", "-XX:PrintCode=Cached."} {
+		for range 2 {
+			result := r.run(nil, option, "-Dn=3", "Cached", "fold")
+			assert.Equal(r, jit.Available, strings.Contains(result.output, " bytes in "))
+			assert.NotContains(r, result.output, "from the cache")
 		}
 	}
 }
