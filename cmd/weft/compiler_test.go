@@ -56,6 +56,14 @@ func TestCompilerFlagsChangeTheCode(t *testing.T) {
 	assert.NotContains(t, finish(t, weft(t, "-XX:TieredStopAtLevel=0", "-XX:+PrintCompilation", "-cp", classes, "RemovedObjects")).stdout, "bytes in")
 }
 
+func TestIgnoredFaultsBecomeBranches(t *testing.T) {
+	classes := t.TempDir()
+	require.NoError(t, javatest.Compile(classes, "testdata/programs/IgnoredFaults.java"))
+	listings := strings.Split(finish(t, weft(t, "-Xbatch", "-XX:PrintCode=IgnoredFaults.divide", "-cp", classes, "IgnoredFaults")).stdout, "b0: from")
+	require.Greater(t, len(listings), 1)
+	assert.NotContains(t, listings[len(listings)-1], "= guard ")
+}
+
 func TestExamplesRunFromSource(t *testing.T) {
 	for example, want := range map[string]string{
 		"Bank":         "After 800000 transfers the bank holds 10000\n",

@@ -32,9 +32,12 @@ func (b *builder) invoke(in *code.Insn) *ssa.Value {
 	var result *ssa.Value
 	switch {
 	case in.Op == code.CallVirtual:
+		if b.mayIgnoreFaults() { // otherwise the test of the receiver's class finds null too
+			b.requireNonNull(args[0])
+		}
 		result = b.callVirtual(target, call, args)
 	case in.Op == code.CallDirect:
-		b.nonNull(args[0])
+		b.requireNonNull(args[0])
 		result = b.callDirect(target, args)
 	case b.usable(target.Class.Get()):
 		result = b.callDirect(target, args)

@@ -92,7 +92,11 @@ func (b *builder) noteLink(in *code.Insn) {
 
 // resolvedClass returns what an entry of the current method's pool has resolved to, or nil.
 func (b *builder) resolvedClass(i core.PoolIndex) *core.Class {
-	from := b.scope.method.Source()
+	return b.resolvedClassOf(b.scope.method, i)
+}
+
+func (b *builder) resolvedClassOf(method *core.Method, i core.PoolIndex) *core.Class {
+	from := method.Source()
 	class := loader.ResolvedClass(from, i)
 	if class != nil {
 		b.use(core.OffsetOf(class))

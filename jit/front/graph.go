@@ -15,8 +15,9 @@ type graph struct {
 	method *core.Method
 	body   *code.Body
 	flow   *code.Flow
-	// insns is a copy, which the interpreter cannot change under the compiler.
-	insns []code.Insn
+	// insns and failed are copies, which running code cannot change under the compiler.
+	insns  []code.Insn
+	failed []code.Failures
 	// nodes is in reverse postorder.
 	nodes []*node
 	// size is the number of instructions in the nodes.
@@ -67,6 +68,7 @@ type graphMaker struct {
 func newGraph(a *core.Arena, method *core.Method, start code.Index, prune bool) *graph {
 	body := code.BodyOf(method)
 	g := &graph{method: method, body: body, flow: code.FlowOf(a, method), insns: make([]code.Insn, body.Insns.Len)}
+	g.failed = slices.Clone(body.Failed.All())
 	m := graphMaker{graph: g, prune: prune, leaders: make([]bool, len(g.insns)+1), byKey: map[nodeKey]*node{}}
 	for at := range code.Index(len(g.insns)) {
 		in := &g.insns[at]
@@ -106,7 +108,7 @@ func (m *graphMaker) visit(key nodeKey) *node {
 		n.end++
 		if op := m.insns[at].Op; interp.IsUnlinked(op) {
 			break
-		} else if op == bc.Athrow || op >= code.CallStatic && op <= code.CallVirtual {
+		} else if op == bc.Athrow || op >= code.CallStatic && op <= code.CallVirtual || m.insns[at].MayThrow() && m.hasFailed(at) {
 			m.followHandlers(at, follow)
 		}
 		if more = !m.leaders[n.end]; !more {

@@ -40,7 +40,7 @@ func (b *builder) accessField(in *code.Insn) *ssa.Value {
 	field := b.Memory.Field(core.FieldID(in.Y))
 	var object *ssa.Value
 	if !field.IsStatic() {
-		object = b.nonNull(b.reg(in.B))
+		object = b.requireNonNull(b.reg(in.B))
 	} else if class := field.Class.Get(); b.usable(class) {
 		object = b.mirror(class)
 	} else {
@@ -81,9 +81,12 @@ func (b *builder) loadField(object *ssa.Value, field *core.Field) *ssa.Value {
 	return v
 }
 
-// checkIndex also checks for null, whose length reads as zero.
+// checkIndex also checks for null, whose length reads as zero. The two are told apart once it has failed.
 func (b *builder) checkIndex(array, index *ssa.Value) {
-	b.guard(ssa.Below, index, b.length(array), ssa.Fault)
+	if b.hasFailed() {
+		b.requireNonNull(array)
+	}
+	b.require(ssa.Below, index, b.length(array), core.ArrayIndexOutOfBoundsException)
 }
 
 func (b *builder) loadElement(kind core.Kind, array, index *ssa.Value) *ssa.Value {
@@ -103,7 +106,7 @@ func (b *builder) storeElement(kind core.Kind, array, index, value *ssa.Value) {
 	b.checkIndex(array, index)
 	switch {
 	case kind == core.Reference && !value.IsConst():
-		b.guard(ssa.Castable, value, b.classWord(b.classOf(array), layout.ClassComponent, core.Int), ssa.Fault)
+		b.require(ssa.Castable, value, b.classWord(b.classOf(array), layout.ClassComponent, core.Int), core.ArrayStoreException)
 	case kind == core.Byte && !value.Fits(core.Boolean):
 		booleans := b.ClassID(b.machine.Loader.PrimitiveArray(core.Boolean))
 		value = b.Binary(ssa.And, value, b.Choose(ssa.Eq, b.classOf(array), booleans, b.Int(1), b.Int(-1)))
@@ -121,7 +124,7 @@ func (b *builder) cast(object *ssa.Value, class *core.Class, seen code.TypeProfi
 		b.use(core.Offset(seen))
 		b.guard(ssa.Eq, b.classOf(object), b.Int(int32(seen)), ssa.Unforeseen)
 	} else {
-		b.guard(ssa.Castable, object, b.ClassID(class), ssa.Fault)
+		b.require(ssa.Castable, object, b.ClassID(class), core.ClassCastException)
 	}
 }
 

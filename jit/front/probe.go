@@ -33,7 +33,7 @@ func (b *builder) probedField(in *code.Insn) *ssa.Value {
 	field := b.Memory.Field(core.FieldID(in.Y))
 	var object *ssa.Value
 	if class := field.Class.Get(); !field.IsStatic() {
-		object = b.nonNull(b.reg(in.B))
+		object = b.requireNonNull(b.reg(in.B))
 	} else if !b.usable(class) {
 		return nil
 	} else if object = b.mirror(class); b.prober.OrdersUses(class) {

@@ -68,9 +68,9 @@ func (b *builder) trap(cause ssa.Cause, state *ssa.State) {
 }
 
 // hasFailed reports whether a speculation at the current instruction has been proved wrong.
-func (p *position) hasFailed() bool {
-	return p.scope.body.Failed.All()[p.at]&code.FailedSpeculation != 0
-}
+func (p *position) hasFailed() bool { return p.scope.hasFailed(p.at) }
+
+func (g *graph) hasFailed(at code.Index) bool { return g.failed[at]&code.FailedSpeculation != 0 }
 
 // expectsExceptions reports whether the current call needs a path for its exceptions. Without one, an
 // exception that this frame must handle deoptimises it.

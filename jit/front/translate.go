@@ -54,7 +54,7 @@ func (b *builder) translateOther(in *code.Insn) *ssa.Value {
 	case code.AndConst:
 		return b.Binary(ssa.And, b.reg(in.B), b.Int(in.X))
 	case bc.Arraylength:
-		return b.length(b.nonNull(b.reg(in.B)))
+		return b.length(b.requireNonNull(b.reg(in.B)))
 	case code.NewObject:
 		return b.newObject(b.Memory.Class(core.ClassID(in.X)))
 	case code.NewArray:
@@ -111,7 +111,7 @@ func (b *builder) arithmetic(in *code.Insn) *ssa.Value {
 	case in.Op == bc.Drem:
 		return b.service(ssa.DoubleRemainder, in.Kind, x, y)
 	case code.IsDivision(in.Op):
-		b.guard(ssa.Ne, y, b.Const(y.Kind, 0), ssa.Fault)
+		b.require(ssa.Ne, y, b.Const(y.Kind, 0), core.ArithmeticException)
 	}
 	return b.OpWith(op, in.Kind, aux, x, y)
 }
