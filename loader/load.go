@@ -133,7 +133,10 @@ func (l *Loader) load(t *threads.Thread, from *core.ClassLoader, name *core.Symb
 	if from.Builtin && isPlatformName(name.String()) {
 		c, err = l.load(t, &l.boot, name)
 	}
-	if c == nil && err == nil {
+	// Reflection's generated code sees what its parent has defined, even if the parent's loadClass would deny it.
+	if !from.Builtin && l.isReflectionLoader(from) {
+		c, err = l.load(t, from.Parent.Get(), name)
+	} else if c == nil && err == nil {
 		c, err = l.askLoader(t, from, name)
 	}
 	if c == nil {

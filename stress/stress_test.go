@@ -204,6 +204,12 @@ func TestAnAllowedExceptionFailsNoRun(t *testing.T) {
 	assert.Equal(t, []string{"survived"}, outcomesOf(t, config))
 }
 
+func TestAnExceptionIsAskedForItsMessageAndItsCause(t *testing.T) {
+	config := caseOf(t, "computesItsMessage")
+	config.Hasty = true
+	assert.Regexp(t, `\nCaused by: Cases\$\d+: computed\n\tat Cases.computesItsMessage`, failureOf(t, config).Message)
+}
+
 func TestTearingIsOptIn(t *testing.T) {
 	config := caseOf(t, "tears")
 	assert.Len(t, outcomesOf(t, config), 1)

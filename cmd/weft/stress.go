@@ -11,6 +11,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -38,7 +39,8 @@ func runCheck(options *flags.Options, args []string) (status int, err error) {
 		defer func() { err = errors.Join(err, file.Close()) }()
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), unix.SIGINT, unix.SIGTERM)
-	context.AfterFunc(ctx, stop) // so that a second Ctrl-C ends the process at once
+	// A second Ctrl-C ends the process at once. One that comes with the first, as from timeout(1), does not.
+	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
 	defer refuseTools()()
 	config := checkConfig(options, args)
 	result, err := checkProgram(ctx, config)

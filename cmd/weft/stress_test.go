@@ -47,6 +47,7 @@ func TestTerminalShowsProgressAndControlCWritesTheReport(t *testing.T) {
 	assert.Regexp(t, `^\x1b\[K\d+ runs, \d+ a second, \d+ distinct outcomes\r$`, line)
 	_, err = screen.WriteString("\x03")
 	require.NoError(t, err)
+	require.NoError(t, command.Process.Signal(unix.SIGINT))
 	rest, _ := lines.ReadString(0) // it ends with an error, when the terminal is closed
 	assert.Contains(t, rest, "INTERRUPTED: no failure")
 	require.Error(t, command.Wait())

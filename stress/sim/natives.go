@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -11,7 +10,6 @@ import (
 	"github.com/weft-jvm/weft/loader"
 	"github.com/weft-jvm/weft/stress/schedule"
 	"github.com/weft-jvm/weft/threads"
-	"github.com/weft-jvm/weft/vm/native"
 )
 
 func qualifiedName(m *core.Method) string {
@@ -274,22 +272,3 @@ func (w *Worker) gettingProperty(args []core.Slot) error {
 	return nil
 }
 
-func (w *Worker) uncaught(args []core.Slot) error {
-	a := w.current
-	e := native.Env{Thread: a.thread, Parts: w.vm.Parts}
-	thrown := e.NewHandle(args[1].Ref())
-	for c := e.ClassOf(thrown); c != nil; c = c.Super.Get() {
-		if slices.Contains(w.allowed, c.String()) {
-			w.tell(a, Thread, "dies of %s, which is allowed", simpleName(e.ClassOf(thrown).String()))
-			return nil
-		}
-	}
-	description := w.vm.Runtime.Describe(e, thrown)
-	headline, frames, _ := strings.Cut(description, "\n\tat ")
-	origin, _, _ := strings.Cut(frames, "\n")
-	w.tell(a, End, "dies of %s", strings.TrimPrefix(headline, "java.lang."))
-	return w.fail(Failure{
-		Kind: Exception, Message: fmt.Sprintf("Exception in thread %q %s", w.threadName(a), description),
-		Signature: e.ClassOf(thrown).String() + " at " + origin,
-	})
-}

@@ -128,6 +128,10 @@ public class Cases {
         both(() -> { handle.setOpaque(1); proxy.run(); }, () -> System.out.print(String.format(Locale.GERMANY, "%.1f", 1.5)));
     }
 
+    static void computesItsMessage() throws Exception {
+        throw new java.lang.reflect.InvocationTargetException(new IOException() { public String getMessage() { return "computed"; } });
+    }
+
     static long wide;
 
     static void tears() throws Exception {

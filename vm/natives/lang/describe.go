@@ -36,12 +36,7 @@ func (rt *Runtime) Describe(e native.Env, throwable core.Handle) string {
 	const mostCauses = 8
 	var text bytes.Buffer
 	for range mostCauses {
-		text.WriteString(e.ClassOf(throwable).String())
-		if message := native.FieldOf[core.Ref](throwableClass, "detailMessage").Get(e, throwable); message != core.Null {
-			text.WriteString(": " + e.Loader.GoString(message))
-		}
-		text.WriteByte('\n')
-		printFrames(&text, e.Arena.Memory, framesIn(e, rt.traces.backtrace.Get(e, throwable)))
+		text.WriteString(rt.DescribeAlone(e, throwable) + "\n")
 		cause := native.FieldOf[core.Handle](throwableClass, "cause").Get(e, throwable)
 		if cause.IsNull() || cause.Ref() == throwable.Ref() {
 			break
@@ -49,5 +44,16 @@ func (rt *Runtime) Describe(e native.Env, throwable core.Handle) string {
 		text.WriteString("Caused by: ")
 		throwable = cause
 	}
+	return strings.TrimSuffix(text.String(), "\n")
+}
+
+// DescribeAlone is [Runtime.Describe] without the causes.
+func (rt *Runtime) DescribeAlone(e native.Env, throwable core.Handle) string {
+	text := bytes.NewBufferString(e.ClassOf(throwable).String())
+	if message := native.FieldOf[core.Ref](throwableClass, "detailMessage").Get(e, throwable); message != core.Null {
+		text.WriteString(": " + e.Loader.GoString(message))
+	}
+	text.WriteByte('\n')
+	printFrames(text, e.Arena.Memory, framesIn(e, rt.traces.backtrace.Get(e, throwable)))
 	return strings.TrimSuffix(text.String(), "\n")
 }
