@@ -107,7 +107,7 @@ func TestCorrectProgramsPass(t *testing.T) {
 	for _, c := range [][2]string{
 		{"finiteLoop", ""}, {"interrupts", "6"}, {"pollsClock", "true"}, {"pollsState", ""}, {"collects", "2 1 true"}, {"pipes", "1"},
 		{"leavesNothingBehind", "0 Thread-0 null false\n0\ntrue\n1"}, {"awaitsCollection", ""}, {"hook", "7"}, {"wakesLate", ""},
-		{"usesCaches", "1,5"},
+		{"usesCaches", "1,5"}, {"touchesMuch", "1"},
 	} {
 		t.Run(c[0], func(t *testing.T) {
 			config := caseOf(t, c[0])

@@ -20,7 +20,7 @@ import (
 
 // tokenVersion changes whenever an old token could mean another run: with its layout, with how places
 // are named and counted, and with the default schedule.
-const tokenVersion = 1
+const tokenVersion = 2
 
 // Token is all that it takes to repeat a run.
 //

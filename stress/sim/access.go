@@ -17,6 +17,8 @@ const (
 	stickyLoads, stickyJumps = 64, 8
 	// longestCopy is how many elements of an arraycopy are followed. The rest show as stores by a native.
 	longestCopy = 256
+	// mostCells bounds the histories and the freezes that are kept at once.
+	mostCells = 1 << 17
 )
 
 // location is an object and an offset in it, or the low half of an absolute address.
@@ -47,6 +49,8 @@ type shadow struct {
 	// pool holds every cell, of which the first used are in use.
 	pool []*cell
 	used int
+	// frozenCount counts the freezes, with those whose objects have died.
+	frozenCount int
 	// accessing is the access in progress, for a race to name.
 	accessing jmm.Access
 }
@@ -54,12 +58,14 @@ type shadow struct {
 func (s *shadow) clear() {
 	// Clearing a map takes time in proportion to the most that it ever held.
 	const mostKept = 1 << 12
-	if s.cells == nil || len(s.pool) > mostKept && s.used < len(s.pool)/8 || len(s.freezes) > mostKept {
+	if s.cells == nil || len(s.pool) > mostKept && s.used < len(s.pool)/8 {
 		*s = shadow{cells: make(map[location]*cell), freezes: make(map[core.Ref]freeze)}
+	} else if len(s.freezes) > mostKept {
+		s.freezes = make(map[core.Ref]freeze)
 	}
 	clear(s.cells)
 	clear(s.freezes)
-	s.used = 0
+	s.used, s.frozenCount = 0, 0
 }
 
 // cellFor returns the history of a location that holds value.
@@ -115,11 +121,24 @@ func (w *Worker) unstick() {
 	}
 }
 
+// bound drops every history once there are too many. All stores so far then happen before everything, which
+// hides what they could have done and invents nothing.
+func (w *Worker) bound() {
+	if w.shadow.used+w.frozenCount < mostCells {
+		return
+	}
+	w.clear()
+	w.unstick()
+	for _, a := range w.live {
+		a.frozen = nil
+	}
+}
+
 // approach finds who makes an access, lets other threads go first if that may matter, and describes the
 // access as memory is to see it. strong is the mode of a plain access by trusted code.
 func (w *Worker) approach(a *actor, x *jmm.Access, strong jmm.Mode) (weak.Access, error) {
 	var s *site
-	if x.Site.Insn != 0 {
+	if w.bound(); x.Site.Insn != 0 {
 		s = w.instructionAt(x.Site).site
 	}
 	if s == nil || s.conduit && x.Mode != jmm.Plain {
@@ -350,6 +369,8 @@ func (w controller) Fence(_ *threads.Thread, f jmm.Fence) error {
 // Freeze implements [jmm.Observer].
 func (w controller) Freeze(_ *threads.Thread, object core.Ref) {
 	if w.simulates() {
+		w.bound()
+		w.frozenCount++
 		view := w.current.view
 		w.freezes[object] = freeze{at: view.Now(), clock: view.Freeze()}
 	}

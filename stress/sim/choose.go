@@ -172,7 +172,7 @@ func (w *Worker) pass(a, next *actor) error {
 	case a:
 		return nil
 	default:
-		w.next, a.changesBefore = next, hasPaused
+		w.next, a.changesBefore, w.solo = next, hasPaused, false
 		return a.thread.Blocking(a.carrier.pause)
 	}
 }

@@ -66,6 +66,8 @@ type actor struct {
 	name   string // only in a trace
 	// children counts the threads that it has started.
 	children int
+	// isService marks the threads that handle references, finalizers and cleaners.
+	isService bool
 
 	body    func()
 	carrier *carrier
@@ -151,7 +153,7 @@ func (w *Worker) spawn(parent *actor, body func(native.Env)) *actor {
 }
 
 func (w *Worker) admit(parent *actor, t *threads.Thread, body func()) *actor {
-	a := &actor{thread: t, index: len(w.actors), body: body, site: w.sites.nowhere()}
+	a := &actor{thread: t, index: len(w.actors), body: body, site: w.sites.nowhere(), isService: w.startingServices}
 	if parent == nil {
 		a.view = w.memory.NewThread(nil)
 	} else {
@@ -230,7 +232,7 @@ func (w *Worker) carry(a *actor) {
 	}
 	w.arrive(a, w.sites.nowhere())
 	a.state = ended
-	w.next = w.choose(a, false)
+	w.next, w.solo = w.choose(a, false), false
 }
 
 // shutDown adds the thread that runs the shutdown hooks, once the last one that is no daemon has ended.
@@ -281,9 +283,20 @@ func (w *Worker) abort(err error) {
 // simulates reports whether what the running thread does now is scheduled, and passes through simulated memory.
 func (w *Worker) simulates() bool { return !w.solo && w.current.atomic == 0 && w.verdict == 0 }
 
-// trySolo stops simulating if the running thread is alone, and nothing that has happened can race with it.
+// trySolo stops simulating if the running thread is alone, and nothing that has happened can race with it. The
+// library's own threads do not count while they wait for a collection.
 func (w *Worker) trySolo(a *actor) {
-	if len(w.live) == 1 && a.view.KnowsAll() && a.early.Insn == 0 {
+	if a.early.Insn != 0 || a.isService || w.anyOther(a, func(other *actor) bool { return !other.isService || w.canRun(other) }) {
+		return
+	}
+	for _, service := range w.live {
+		if service != a {
+			var done jmm.Clock
+			service.view.Release(&done)
+			a.view.Acquire(done)
+		}
+	}
+	if a.view.KnowsAll() {
 		w.solo, a.reader = true, reader{}
 		w.clear()
 	}

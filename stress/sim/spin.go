@@ -49,7 +49,7 @@ func (w controller) Looping(t *threads.Thread, at jmm.Site) error {
 		w.tell(a, Wait, "spins")
 		return w.block(a, hindrance{state: spinning, spunAt: w.changes})
 	}
-	if w.solo {
+	if w.solo = w.solo && !w.anyOther(a, w.canRun); w.solo {
 		return nil
 	}
 	if w.passes++; w.passes%turnPasses != 0 {

@@ -132,6 +132,15 @@ public class Cases {
         throw new java.lang.reflect.InvocationTargetException(new IOException() { public String getMessage() { return "computed"; } });
     }
 
+    /** A hand-over keeps its order although more locations are touched meanwhile than a run remembers. */
+    static void touchesMuch() throws Exception {
+        both(() -> { x = 1; flag = true; }, () -> {
+            Arrays.fill(new int[140_000], 1);
+            while (!flag) Thread.yield();
+            System.out.print(x);
+        });
+    }
+
     static long wide;
 
     static void tears() throws Exception {
