@@ -75,3 +75,15 @@ func TestUnsafeStaysInItsFilesAndCgoOut(t *testing.T) {
 		}
 	})
 }
+
+// Another back end needs a package like jit/amd64, and changes nothing outside package jit.
+func TestOnlyTheBackEndKnowsTheProcessor(t *testing.T) {
+	const backEnd = "jit/amd64"
+	eachImport(t, func(file, imported string) {
+		if imported == module+backEnd {
+			assert.Equal(t, "jit", filepath.Dir(file))
+		} else if strings.HasPrefix(imported, "golang.org/x/arch/") || imported == "golang.org/x/sys/cpu" {
+			assert.Equal(t, backEnd, filepath.Dir(file), "%s imports %s", file, imported)
+		}
+	})
+}

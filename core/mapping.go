@@ -12,7 +12,7 @@ type Mapping struct {
 	Size  int
 }
 
-// PageSize is the granule in which mappings are laid out.
+// PageSize is the granule in which mappings are laid out. The kernel's pages may be larger, up to 64 KB.
 const PageSize = 4096
 
 // Map reserves size bytes that can be read and written.

@@ -3,6 +3,7 @@ package interp
 import (
 	"github.com/weft-jvm/weft/core"
 	"github.com/weft-jvm/weft/interp/code"
+	"github.com/weft-jvm/weft/jmm"
 	"github.com/weft-jvm/weft/loader"
 	"github.com/weft-jvm/weft/threads"
 )
@@ -135,6 +136,7 @@ func (m *Machine) CallNative(t *threads.Thread, method *core.Method) (result cor
 	} else {
 		result, err = body(t, args)
 	}
+	jmm.Issue(jmm.Freeze) // a native builds objects, strings among them, with no constructor
 	if threads.IsUnwinding(err) {
 		return 0, err // the frame stays until [Machine.Resume]
 	} else if err = t.Interject(err); err != nil {

@@ -24,7 +24,7 @@ func (m *Machine) interpret(t *threads.Thread) Transfer {
 	var taken bool
 	var callee *core.Method
 	for {
-		switch in.Op {
+		switch in.Opcode() {
 		case code.Move:
 			*r.at(in.A) = *r.at(in.B)
 		case code.Const:

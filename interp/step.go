@@ -16,7 +16,7 @@ func (m *Machine) step(t *threads.Thread, f *Frame) error {
 	in, r := f.Insn(), f.Slots()
 	var result core.Ref
 	var err error
-	switch op := in.Op; op {
+	switch op := in.Opcode(); op {
 	case code.GetStatic, code.PutStatic:
 		return m.Loader.Initialize(t, m.Field(core.FieldID(in.Y)).Class.Get())
 	case code.CallStatic:
@@ -65,7 +65,7 @@ func Usable(c *core.Class, thread core.ThreadID) bool {
 // fault returns the exception of an instruction whose checks fail. It returns nil if they hold, which
 // happens when another thread quickened the instruction just after the loop had declined it.
 func (m *Machine) fault(t *threads.Thread, in *code.Insn, r []core.Slot) error {
-	op := in.Op
+	op := in.Opcode()
 	switch {
 	case op == bc.Return || op == bc.Ireturn:
 		return core.IllegalMonitorStateException.New()

@@ -106,7 +106,7 @@ func GetAndSet(h *heap.Heap, base core.Ref, offset int64, k core.Kind, v core.Sl
 // fenceUpdate goes on both sides of one of Go's atomic updates. Those are ordered with each other,
 // but only under total store order with the plain accesses of Load and Store too.
 func fenceUpdate() {
-	if !totalStoreOrder {
+	if !TotalStoreOrder {
 		barrier()
 	}
 }

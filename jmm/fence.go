@@ -22,12 +22,12 @@ const (
 	Publish = StoreStoreFence
 )
 
-// totalStoreOrder says that the processor reorders nothing but a store with a later load.
-const totalStoreOrder = runtime.GOARCH == "amd64"
+// TotalStoreOrder says that the processor reorders nothing but a store with a later load.
+const TotalStoreOrder = runtime.GOARCH == "amd64"
 
 // NeedsInstruction reports whether this processor could break the order that f asks for.
 func (f Fence) NeedsInstruction() bool {
-	return f == FullFence || f != NoFence && !totalStoreOrder
+	return f == FullFence || f != NoFence && !TotalStoreOrder
 }
 
 func (f Fence) String() string {

@@ -72,9 +72,6 @@ func (s stack) grewDeep() bool {
 	return slices.Max(core.SliceAt[uint64](s.home()-keptDepth, probedWords)) != 0
 }
 
-// advise ignores failure: both kinds of advice given here only save memory.
-func advise(m core.Mapping, advice int) { _ = unix.Madvise(m.Bytes(), advice) }
-
 // stackPool carves stacks from a few large mappings, with no guard pages between them: the kernel
 // allows a process some 65,000 mappings, and every frame checks its limit anyway.
 type stackPool struct {
@@ -109,7 +106,7 @@ func (p *stackPool) take(size int) (stack, error) {
 		if err != nil {
 			return stack{}, err
 		}
-		advise(mapping, unix.MADV_NOHUGEPAGE)
+		_ = unix.Madvise(mapping.Bytes(), unix.MADV_NOHUGEPAGE) // which only saves memory
 		p.mappings = append(p.mappings, mapping)
 		supply.next, supply.end = mapping.Start, mapping.Start+core.Addr(mapping.Size)
 		supply.mapped += count
@@ -125,7 +122,7 @@ func (p *stackPool) free(s stack) {
 	defer p.lock.Unlock()
 	supply := p.sizes[s.size]
 	if deep || len(supply.freed) >= keptStacks {
-		advise(core.Mapping{Start: s.start, Size: s.span()}, unix.MADV_DONTNEED)
+		core.Mapping{Start: s.start, Size: s.span()}.Release()
 	}
 	supply.freed = append(supply.freed, s.start)
 }

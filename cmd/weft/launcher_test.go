@@ -123,6 +123,7 @@ func TestBadInput(t *testing.T) {
 	class := probeClass(t)
 	future := append(bytes.Clone(class[:6]), append([]byte{0, 99}, class[8:]...)...)
 	oldJDK := filepath.Dir(put(t, "release", []byte(`JAVA_VERSION="11.0.2"`)))
+	foreignJDK := filepath.Dir(put(t, "release", []byte("JAVA_VERSION=\"17\"\nOS_ARCH=\"s390x\"")))
 	for name, c := range map[string]struct {
 		args, env []string
 		message   string
@@ -134,6 +135,7 @@ func TestBadInput(t *testing.T) {
 		"no JDK":          {[]string{"Probe"}, []string{"JAVA_HOME=", "PATH=" + t.TempDir()}, "no JDK found"},
 		"empty JDK":       {[]string{"Probe"}, []string{"JAVA_HOME=" + t.TempDir()}, "JAVA_HOME: no JDK in"},
 		"unsupported JDK": {[]string{"Probe"}, []string{"JAVA_HOME=" + oldJDK}, "unsupported JDK 11"},
+		"foreign JDK":     {[]string{"Probe"}, []string{"JAVA_HOME=" + foreignJDK}, "is for s390x, and this weft is for"},
 		"missing class":   {[]string{"no.Such"}, nil, `Could not find or load main class no\.Such`},
 		"no main method":  {[]string{"-cp", probeFolder(t), "Mainless"}, nil, "Main method not found in class Mainless"},
 		"truncated class": {[]string{"-cp", filepath.Dir(put(t, "Probe.class", class[:len(class)/2])), "Probe"}, nil, "ClassFormatError: Truncated class file"},

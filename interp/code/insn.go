@@ -19,6 +19,7 @@ import (
 
 	"github.com/weft-jvm/weft/core"
 	"github.com/weft-jvm/weft/core/bytecode"
+	"github.com/weft-jvm/weft/jmm"
 )
 
 // Op is an opcode of the register form: a bytecode's, or one of those below.
@@ -129,6 +130,15 @@ func (in *Insn) Quicken(op Op, x int32, y uint32) {
 	in.X, in.Y = x, y
 	head := core.At[atomic.Uint32](core.AddrOf(in))
 	head.Store(head.Load()&^0xff | uint32(op))
+}
+
+// Opcode reads the Op of an instruction that another thread may be quickening. The operands that are read
+// afterwards are at least as new.
+func (in *Insn) Opcode() Op {
+	if jmm.TotalStoreOrder {
+		return in.Op
+	}
+	return Op(core.At[atomic.Uint32](core.AddrOf(in)).Load())
 }
 
 // Snapshot copies an instruction that another thread may be quickening.

@@ -3,8 +3,6 @@ package race
 import (
 	"bytes"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/weft-jvm/weft/core"
 )
 
@@ -46,12 +44,10 @@ func (s *Shadow) of(from, n core.Ref) []byte {
 func (s *Shadow) Clear(from, n core.Ref) {
 	cells := s.of(from, n)
 	if len(cells) >= bulk {
-		head := int(core.AlignUp(s.start(from), core.PageSize) - s.start(from))
-		tail := head + (len(cells)-head)&^(core.PageSize-1)
-		if unix.Madvise(cells[head:tail], unix.MADV_DONTNEED) == nil {
-			clear(cells[:head])
-			cells = cells[tail:]
-		}
+		pages := core.Mapping{Start: s.start(from), Size: len(cells)}.Release()
+		head := int(pages.Start - s.start(from))
+		clear(cells[:head])
+		cells = cells[head+pages.Size:]
 	}
 	clear(cells)
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 )
@@ -79,6 +80,10 @@ func Open(home string) (*JDK, error) {
 	}
 	if j.Release != Release17 && j.Release != Release21 && j.Release != Release25 {
 		return nil, fmt.Errorf("unsupported JDK %s in %s: weft needs %s; point JAVA_HOME at one", j.Version, home, supported)
+	}
+	// The library holds the numbers of its processor's system calls, such as the flags of open.
+	if arch := j.Fact("OS_ARCH"); arch != "" && strings.NewReplacer("x86_64", "amd64", "aarch64", "arm64").Replace(arch) != runtime.GOARCH {
+		return nil, fmt.Errorf("the JDK in %s is for %s, and this weft is for %s", home, arch, runtime.GOARCH)
 	}
 	if _, err := os.Stat(j.Image()); err != nil {
 		return nil, fmt.Errorf("the JDK in %s has no class library: %w", home, err)
