@@ -103,6 +103,7 @@ func (h *Heap) shade(r core.Ref) {
 		return
 	}
 	h.shaded.set(r>>blockShift, bitOf(r), true)
+	publish() // before takeShaded can see the group
 	*core.At[byte](h.Addr(ShadedGroupsAt) + core.Addr(r>>ShadedGroupShift)) = 1
 }
 

@@ -2,7 +2,7 @@ package heap
 
 import "github.com/weft-jvm/weft/core"
 
-// publish orders a new object's header and zeros before the store that shares it.
+// publish orders earlier stores, such as a new object's header and zeros, before the store that shares them.
 func publish()
 
 // prefetch starts to load the headers of some objects.
