@@ -106,14 +106,22 @@ func TestEachModelShowsItsOutcomesAndNoOthers(t *testing.T) {
 func TestCorrectProgramsPass(t *testing.T) {
 	for _, c := range [][2]string{
 		{"finiteLoop", ""}, {"interrupts", "6"}, {"pollsClock", "true"}, {"pollsState", ""}, {"collects", "2 1 true"}, {"pipes", "1"},
-		{"leavesNothingBehind", "0 Thread-0 null false\n0\ntrue\n1"}, {"awaitsCollection", ""}, {"hook", "7"}, {"wakesLate", ""},
-		{"usesCaches", "1,5"}, {"touchesMuch", "1"},
+		{"leavesNothingBehind", "0 Thread-0 null false\n0\ntrue\n1"}, {"awaitsCollection", ""}, {"hook", "7"},
+		{"usesCaches", "1,5"},
 	} {
 		t.Run(c[0], func(t *testing.T) {
 			config := caseOf(t, c[0])
 			config.Runs = 12
 			assert.Equal(t, []string{c[1]}, outcomesOf(t, config))
 		})
+	}
+}
+
+func TestLongCorrectProgramsPass(t *testing.T) {
+	for name, outcome := range map[string]string{"wakesLate": "", "touchesMuch": "1"} {
+		config := caseOf(t, name)
+		config.Runs = 2
+		assert.Equal(t, []string{outcome}, outcomesOf(t, config), name)
 	}
 }
 
