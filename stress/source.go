@@ -120,7 +120,7 @@ func (s *source) javacArguments() []string {
 	if release := s.property("jdk.internal.javac.source"); release != "" {
 		args = append(args, "--release", release)
 	} else if s.Options.EnablePreview {
-		args = append(args, "--source", fmt.Sprint(int(s.JDK.Release)))
+		args = append(args, "--source", fmt.Sprint(s.JDK.Release))
 	}
 	for _, arg := range s.Options.VMArgs {
 		if regexp.MustCompile(`^--(enable-preview$|(add-exports|add-modules|module-path|limit-modules)=)`).MatchString(arg) && !strings.HasSuffix(arg, "=ALL-DEFAULT") {

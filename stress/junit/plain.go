@@ -140,7 +140,7 @@ func (p *plainTest) run(r sim.Run) error {
 		for _, m := range p.afterEach {
 			call(m)
 		}
-		r.Thread.Interrupted(true) // as the engine does after each test
+		r.Interrupted(true) // as the engine does after each test
 	}
 	for _, m := range p.afterAll {
 		call(m)

@@ -271,4 +271,3 @@ func (w *Worker) gettingProperty(args []core.Slot) error {
 	}
 	return nil
 }
-
