@@ -74,11 +74,22 @@ func (m *Machine) bind(method *core.Method) bool {
 	if body == nil {
 		return false
 	}
+	m.bindTo(method, body)
+	return true
+}
+
+// Bind gives a native method a body, in place of any that it has.
+func (m *Machine) Bind(method *core.Method, body Native) {
+	m.linking.Lock()
+	defer m.linking.Unlock()
+	m.bindTo(method, body)
+}
+
+func (m *Machine) bindTo(method *core.Method, body Native) {
 	bound := append(*m.bound.Load(), body)
 	m.bound.Store(&bound)
 	m.Arena.OnRewind(func() { m.bound.Store(new((*m.bound.Load())[:len(*m.bound.Load())-1])) })
 	method.Native.Store(uint32(len(bound)))
-	return true
 }
 
 // enter pushes the frame of an interpreted method.

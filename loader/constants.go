@@ -78,16 +78,23 @@ func (l *Loader) boxedConstant(t *threads.Thread, from *core.Class, i core.PoolI
 	return hold(t, box, err)
 }
 
-// Box wraps a primitive in a new object.
-func (l *Loader) Box(t *threads.Thread, kind core.Kind, value core.Slot) (core.Ref, error) {
-	class := l.boxes[kind].Load()
-	if class == nil {
-		var err error
+// BoxClass returns the class, initialised, that wraps a primitive.
+func (l *Loader) BoxClass(t *threads.Thread, kind core.Kind) (class *core.Class, err error) {
+	if class = l.boxes[kind].Load(); class == nil {
 		if class, err = l.initializedBootClass(t, boxNames[kind]); err != nil {
-			return core.Null, err
+			return nil, err
 		}
 		l.boxes[kind].Store(class)
 		l.arena.OnRewind(func() { l.boxes[kind].Store(nil) })
+	}
+	return class, nil
+}
+
+// Box wraps a primitive in a new object.
+func (l *Loader) Box(t *threads.Thread, kind core.Kind, value core.Slot) (core.Ref, error) {
+	class, err := l.BoxClass(t, kind)
+	if err != nil {
+		return core.Null, err
 	}
 	box, err := l.heap.NewObject(t, class)
 	if err == nil {

@@ -231,6 +231,13 @@ func (t *Thread) Blocking(fn func()) error {
 	if err := t.checkAbandoned(); err != nil {
 		return err
 	}
+	t.StepOut()
+	fn()
+	return t.StepIn()
+}
+
+// StepOut is the first half of [Thread.Blocking]. Any one goroutine may then call [Thread.StepIn], and run as the thread.
+func (t *Thread) StepOut() {
 	r := t.registry
 	t.leave(claimable)
 	r.lock.Lock()
@@ -241,9 +248,11 @@ func (t *Thread) Blocking(fn func()) error {
 	t.noteWait()
 	r.lock.Unlock()
 	r.resume(next)
+}
 
-	fn()
-
+// StepIn is the second half. The thread runs again even if it has been abandoned.
+func (t *Thread) StepIn() error {
+	r := t.registry
 	r.lock.Lock()
 	if r.closed {
 		r.lock.Unlock()

@@ -14,17 +14,17 @@ import (
 func (vm *VM) startAgents(e native.Env) error {
 	for _, agent := range vm.options.Agents {
 		if err := vm.tools.Agents.Start(e, agent, agents.AtStart()); err != nil {
-			return vm.agentFailure(e, "the agent "+agent.Jar, err)
+			return vm.startFailure(e, "the agent "+agent.Jar, err)
 		}
 	}
 	// A check has many VMs, and no thread outlives its checkpoint.
 	if !vm.options.Manages || vm.controller != nil {
 		return nil
 	}
-	return vm.agentFailure(e, "the management agent", command.StartManagement(e))
+	return vm.startFailure(e, "the management agent", command.StartManagement(e))
 }
 
-func (vm *VM) agentFailure(e native.Env, agent string, err error) error {
+func (vm *VM) startFailure(e native.Env, what string, err error) error {
 	if !core.IsJavaException(err) {
 		return err
 	}
@@ -32,5 +32,5 @@ func (vm *VM) agentFailure(e native.Env, agent string, err error) error {
 	if err != nil {
 		return err
 	}
-	return fmt.Errorf("%s failed to start: %s", agent, vm.runtime.Describe(e, thrown))
+	return fmt.Errorf("%s failed to start: %s", what, vm.runtime.Describe(e, thrown))
 }

@@ -1,11 +1,13 @@
 // Package vm assembles weft's parts into a Java virtual machine, boots the JDK's class library on it
 // and runs a program.
 //
+// A Go program that uses Java libraries starts with [Open]. One that runs a Java program uses [New] and [VM.Run].
+//
 // Invariants:
 //   - A VM is a value. It has its own heap, threads, standard streams and environment, and several may
 //     run in one process.
 //   - It never ends the process, and handles no signal but the faults of its own compiled code: System.exit
-//     ends only [VM.Run].
+//     ends only its own VM.
 //   - Whatever goes wrong outside Java's reach comes back from Run as one error.
 package vm
 
@@ -53,6 +55,10 @@ type Config struct {
 
 	// CachePath, unless empty, is the folder of the start-up cache. See [cache.DefaultPath].
 	CachePath string
+
+	// CancelGrace is how long a call of a [JVM] may go on once its context has ended and it has been interrupted.
+	// Then an Error is thrown in it. The default is [DefaultCancelGrace], and a negative time is for ever.
+	CancelGrace time.Duration
 
 	controller Controller
 	isBase     bool

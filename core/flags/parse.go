@@ -67,6 +67,22 @@ func Parse(args []string, lookupEnv func(string) (string, bool)) (*Options, erro
 	return &p.Options, nil
 }
 
+// ParseOptions reads the options of a VM that runs no program of its own. It heeds no environment variable.
+func ParseOptions(args []string) (*Options, error) {
+	p := &parser{find: find, source: CommandLine}
+	if err := p.read(args); err != nil {
+		return nil, err
+	}
+	if p.Launch != 0 || p.Action != RunMain {
+		return nil, errors.New("these options may not say what to run")
+	}
+	if p.Check.Simulates() || p.Race.Enabled || p.LockReport != "" || p.PrintLockStatistics || p.OnDeadlock != Hang {
+		return nil, errors.New("an option that checks or reports on a run needs a program")
+	}
+	p.Action = BootOnly
+	return &p.Options, p.finish()
+}
+
 func (p *parser) readVariable(name, text string) error {
 	words, closed := splitWords(text, false)
 	if !closed {

@@ -90,7 +90,9 @@ func (m *multiplier) montgomery(x, y, modulus []int32, inverse uint64) []big.Wor
 
 func bindBigInteger(c *native.Class) {
 	multipliers := &sync.Pool{New: func() any { return new(multiplier) }}
-	ints := func(e native.Env, array core.Handle, n int32) []int32 { return heap.Elements[int32](e.Heap, array.Ref())[:n] }
+	ints := func(e native.Env, array core.Handle, n int32) []int32 {
+		return heap.Elements[int32](e.Heap, array.Ref())[:n]
+	}
 	multiply := func(e native.Env, x core.Handle, xLength int32, y core.Handle, yLength int32, product core.Handle) (_ core.Handle, err error) {
 		const smallest = 40
 		if product.IsNull() || e.Length(product) < int(xLength+yLength) {

@@ -146,6 +146,11 @@ func (p *threadPeers) attach(e native.Env, group core.Root, name string) error {
 	return err
 }
 
+// BeginMainGroupThread is like [Runtime.BeginThread], for a thread that runs the program's code.
+func (rt *Runtime) BeginMainGroupThread(e native.Env, name string) error {
+	return rt.threads.attach(e, rt.threads.mainGroup, name)
+}
+
 // BeginThread lets a thread of the VM's own run Java code, until [Runtime.EndThread].
 func (rt *Runtime) BeginThread(e native.Env, name string) error {
 	return rt.threads.attach(e, rt.threads.systemGroup, name)
