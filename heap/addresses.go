@@ -10,10 +10,11 @@ func (c Config) Span() int { return c.addresses().end }
 type addresses struct {
 	old, eden int
 	survivors [2]int
+	large     int
 	// The side tables follow, with an element for each of so many blocks. Those from marks on hold nothing
 	// between collections.
-	blocks                                          int
-	heads, covers, marks, shaded, destinations, end int
+	blocks                                                    int
+	heads, covers, marks, shaded, crossing, destinations, end int
 }
 
 func (c *Config) addresses() (a addresses) {
@@ -24,7 +25,7 @@ func (c *Config) addresses() (a addresses) {
 	}
 	// Beyond MaxSize, the old generation has addresses for what workers waste and for a promotion that fails.
 	a.old = ImageStart + c.ImageSize
-	young, slack := c.MaxYoungSize, c.MaxYoungSize/7+(2*c.Workers+1)*bytesIn(copyBufferWords)
+	young, slack := c.MaxYoungSize, c.MaxYoungSize/3+(2*c.Workers+1)*bytesIn(copyBufferWords)
 	switch c.Collector {
 	case G1:
 		a.old = core.AlignUp(a.old, max(c.RegionSize, hugePageSize))
@@ -35,9 +36,13 @@ func (c *Config) addresses() (a addresses) {
 	take(min(a.old+c.MaxSize+slack, reach-young+2*hugePageSize))
 	a.eden = take(c.edenShare(young))
 	a.survivors = [2]int{take(c.survivorShare(young)), take(c.survivorShare(young))}
+	// CMS's cycles need all that is young to be promoted, and a young generation of a fixed size holds what fits it.
+	if a.large = a.end; !c.Collector.IsConcurrent() && !c.hasFixedYoung() && !c.Repeatable {
+		take(max(min(c.MaxYoungSize, reach-a.end), 0))
+	}
 	a.blocks = a.end / blockSize
 	a.heads, a.covers = take(a.blocks*8), take(a.blocks*refSize)
-	a.marks, a.shaded, a.destinations = take(a.blocks*8), take(a.blocks*8), take(a.blocks*refSize)
+	a.marks, a.shaded, a.crossing, a.destinations = take(a.blocks*8), take(a.blocks*8), take(a.blocks), take(a.blocks*refSize)
 	return a
 }
 

@@ -11,11 +11,13 @@ import (
 // that a walk of eden does not take it for a mark word.
 const (
 	smallestTLAB = 512
-	largestTLAB  = 32 * kb
+	largestTLAB  = 256 * kb
 	tlabTrailer  = 8
 	trailerTag   = ForwardedTag
 	// largestInTLAB bounds what is lost when an object does not fit the rest of a buffer.
-	largestInTLAB = largestTLAB / 8
+	largestInTLAB = 4 * kb
+	// largestShadowed keeps the race detector's shadow of a buffer in the cache too.
+	largestShadowed = 32 * kb
 )
 
 // NewObject allocates a zeroed instance of c.
@@ -62,7 +64,7 @@ func (h *Heap) allocate(t *threads.Thread, c *core.Class, size int, length int32
 	if end := object + core.Addr(size); end <= t.TLABEnd {
 		t.TLABTop = end
 	} else {
-		r, err := h.claimOrCollect(t, size)
+		r, err := h.claimOrCollect(t, c, size)
 		if err != nil {
 			return core.Null, err
 		}
@@ -77,12 +79,12 @@ func (h *Heap) allocate(t *threads.Thread, c *core.Class, size int, length int32
 
 // claimOrCollect returns size zeroed bytes. Other threads may take the room that a collection
 // makes, so it tries until one finds the heap full.
-func (h *Heap) claimOrCollect(t *threads.Thread, size int) (core.Ref, error) {
+func (h *Heap) claimOrCollect(t *threads.Thread, c *core.Class, size int) (core.Ref, error) {
 	if err := h.collectIfDue(t); err != nil {
 		return core.Null, err
 	}
 	for {
-		if r := h.claim(t, size); r != core.Null {
+		if r := h.claim(t, c, size); r != core.Null {
 			return r, nil
 		}
 		if err := h.makeRoom(t, size); err != nil {
@@ -91,7 +93,12 @@ func (h *Heap) claimOrCollect(t *threads.Thread, size int) (core.Ref, error) {
 	}
 }
 
-func (h *Heap) claim(t *threads.Thread, size int) core.Ref {
+func (h *Heap) claim(t *threads.Thread, c *core.Class, size int) core.Ref {
+	if size >= smallestLarge && c.Shape == core.ShapePrimitiveArray {
+		if r, due := h.claimLarge(size); r != core.Null || due {
+			return r
+		}
+	}
 	var r core.Ref
 	switch {
 	case h.plan.isLarge(size):
@@ -114,7 +121,9 @@ func (h *Heap) claimEden(least, want int) space {
 	}
 	for {
 		if s := h.eden.claim(words(least), words(want)); s.size() > 0 {
-			h.zero(s, h.eden.stale)
+			if h.zero(s, h.eden.stale); s.top > h.eden.stale {
+				h.prefaultEden(s)
+			}
 			return s
 		}
 		if !h.plan.extendEden(words(least)) {
@@ -128,6 +137,9 @@ func (h *Heap) refill(t *threads.Thread, size int) core.Ref {
 	want := h.config.TLABSize
 	if t.TLABEnd != 0 && !h.config.FixedTLAB {
 		want = max(want, min(2*(*core.At[int](t.TLABEnd)&^trailerTag), h.sizing.largestTLAB()))
+		if h.shadow != nil {
+			want = min(want, largestShadowed)
+		}
 	}
 	s := h.claimEden(size+tlabTrailer, max(want, size+tlabTrailer))
 	if s.size() > 0 {
@@ -135,6 +147,17 @@ func (h *Heap) refill(t *threads.Thread, size int) core.Ref {
 		*core.At[int](t.TLABEnd) = s.used() | trailerTag
 	}
 	return s.start
+}
+
+func (h *Heap) claimLarge(size int) (r core.Ref, due bool) {
+	h.lock.Lock()
+	s, stale, due := h.plan.claimLarge(words(size))
+	h.watchForIdleness()
+	h.lock.Unlock()
+	if s.size() > 0 {
+		h.zero(s, stale)
+	}
+	return s.start, due
 }
 
 func (h *Heap) claimOld(size int) core.Ref {

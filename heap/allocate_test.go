@@ -110,7 +110,7 @@ func TestBuffersStartTinyAndGrow(t *testing.T) {
 	f.inParallel(100, func(thread *threads.Thread, _ int) { f.newNode(thread, 0) })
 	assert.Equal(t, 100*smallestTLAB, f.Stats().Used-before)
 
-	for range 10_000 {
+	for range 30_000 {
 		f.newNode(f.main, 0)
 	}
 	assert.Equal(t, largestTLAB, *core.At[int](f.main.TLABEnd)&^trailerTag)

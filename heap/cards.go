@@ -40,8 +40,8 @@ func cardsOf(m core.Memory, s space) []byte {
 
 // takeDirtyCards cleans the dirty cards of a space that starts a card, and appends their runs. A collection
 // takes all before it copies anything, so that no worker cleans a card that another has just dirtied.
-func takeDirtyCards(m core.Memory, s space, cleaned byte, runs []space) []space {
-	cards := cardsOf(m, s)
+func takeDirtyCards(table []byte, s space, cleaned byte, runs []space) []space {
+	cards := table[s.start>>cardRefShift : (s.top+cardWords-1)>>cardRefShift]
 	for at := 0; ; {
 		clean := bytes.IndexByte(cards[at:], core.DirtyCard)
 		if clean < 0 {

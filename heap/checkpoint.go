@@ -16,6 +16,7 @@ type Checkpoint struct {
 	sizing              sizing
 	ageing              ageing
 	stats               Stats
+	last                [2]Collection
 	interned            internSet
 	clock, softLifetime int64
 }
@@ -24,8 +25,8 @@ type Checkpoint struct {
 // be alive. The roots are the arena's to keep, and its checkpoint is taken after this one.
 func (h *Heap) Checkpoint() (*Checkpoint, error) {
 	g, ok := h.plan.(*generations)
-	if !ok || h.config.ImageSize != 0 {
-		return nil, errors.New("a heap with a concurrent collector or an immortal space cannot be rewound")
+	if !ok || !h.config.Repeatable || h.config.ImageSize != 0 {
+		return nil, errors.New("only a repeatable heap with no concurrent collector and no immortal space can be rewound")
 	}
 	if err := h.Collect(nil, "checkpoint"); err != nil {
 		return nil, err
@@ -35,7 +36,7 @@ func (h *Heap) Checkpoint() (*Checkpoint, error) {
 		plan: g, content: slices.Clone(wordsAt(h.Memory, g.old.start, g.old.size())),
 		objects: objectMap{slices.Clone(h.objects.heads[:blocks]), slices.Clone(h.objects.covers[:blocks])},
 		old:     g.old.space, survivors: g.survivors.space, reserve: g.reserve.space, eden: h.eden.unclaimed(),
-		sizing: h.sizing, ageing: h.ageing, stats: h.stats,
+		sizing: h.sizing, ageing: h.ageing, stats: h.stats, last: h.history.last,
 		interned: internSet{entries: slices.Clone(h.interned.old.entries), count: h.interned.old.count},
 		clock:    h.references.clock, softLifetime: h.references.softLifetime,
 	}, nil
@@ -64,7 +65,7 @@ func (c *Checkpoint) Restore() {
 		g.survivors, g.reserve = g.reserve, g.survivors
 	}
 	g.old.space, g.survivors.space, g.reserve.space = c.old, c.survivors, c.reserve
-	g.sizing, g.ageing, g.stats = c.sizing, c.ageing, c.stats
+	g.sizing, g.ageing, g.stats, g.history.last = c.sizing, c.ageing, c.stats, c.last
 	g.eden.usedUpTo(g.eden.replace(c.eden).start)
 	g.references.clock, g.references.softLifetime = c.clock, c.softLifetime
 }

@@ -146,7 +146,7 @@ func (p pause) full(soft softPolicy, request int) { p.collectAll(soft, request, 
 func (p pause) compactFully() { p.collectAll(keepRecentSoft, 0, true) }
 
 func (p pause) collectAll(soft softPolicy, request int, compact bool) {
-	took := p.collect("Pause Full ("+p.cause+")", func() { p.plan.collectFull(p, soft, request, compact) })
+	took := p.collect("Pause Full ("+p.cause+")", true, func() { p.plan.collectFull(p, soft, request, compact) })
 	p.stats.FullCollections++
 	p.stats.FullTime += took
 	p.sizing.noteOldCollection(p.now(), took)
@@ -154,20 +154,20 @@ func (p pause) collectAll(soft softPolicy, request int, compact bool) {
 
 // collectYoung is [pause.collect] for a young or mixed collection. detail goes before the cause.
 func (p pause) collectYoung(detail string, collector func()) {
-	p.stats.YoungTime += p.collect("Pause Young "+detail+"("+p.cause+")", collector)
+	p.stats.YoungTime += p.collect("Pause Young "+detail+"("+p.cause+")", false, collector)
 	p.stats.YoungCollections++
 }
 
 // collect surrounds a collector, which leaves eden empty, with what all collections do.
-func (p pause) collect(title string, collector func()) time.Duration {
+func (p pause) collect(title string, full bool, collector func()) time.Duration {
 	entry := p.logPause(p.newID(), title)
 	p.warnWeakTables()
 	p.verifyIfAsked("before")
-	p.notePools()
+	before := p.notePools()
 
 	collector()
 
-	p.notePoolsCollected()
+	p.noteCollection(Collection{Old: full, Cause: p.cause, Start: entry.start, Before: before})
 	p.references.end(entry.start, p.config.MaxSize-p.snapshot().Used)
 	p.verifyIfAsked("after")
 	p.stats.LastCause = p.cause

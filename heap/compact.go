@@ -37,7 +37,7 @@ func (p pause) compact(spaces []space, lay func(k *compaction)) {
 	lay(k)
 	k.moved = make([]atomic.Bool, len(k.chunks))
 	for _, s := range spaces {
-		if p.roles.of(s.start) < aged {
+		if p.roles.of(s.start) < condemned {
 			clear(p.objects.heads.blocks(s))
 			clear(cardsOf(p.Memory, s))
 		}

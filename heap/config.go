@@ -157,10 +157,7 @@ func (c *Config) chooseCollector() {
 	c.ConcurrentWorkers = cmp.Or(c.ConcurrentWorkers, max((c.Workers+2)/4, 1))
 	c.soloBatches = cmp.Or(c.soloBatches, soloBatches)
 	c.TimeRatio = cmp.Or(c.TimeRatio, defaultTimeRatio)
-	switch c.Collector {
-	case CMS:
-		c.InitiatingPercent = cmp.Or(c.InitiatingPercent, new(defaultInitiatingPercent))
-	case G1:
+	if c.Collector == G1 {
 		c.PauseGoal = cmp.Or(c.PauseGoal, defaultPauseGoal)
 		// About 2048 regions, as on HotSpot. A heap that would have very few gets smaller ones.
 		region := min(max(1<<bits.Len(uint(max(c.MaxSize/2048-1, 0))), mb), largestRegion)

@@ -14,6 +14,9 @@ type copier struct {
 	tenuringAge uint8
 	young, old  copyBuffers
 
+	// fetched is where the two buffers stood at the last batch.
+	fetched [2]core.Ref
+
 	visitRoot   func(*core.Ref)
 	needsThread bool
 	found       discoveries
@@ -103,21 +106,26 @@ func (c *copier) scanCards(runs []space) {
 	}
 }
 
-func (c *copier) drain() {
-	var buffer [prefetchBatch]item
+func (c *copier) announce(fields []item) {
 	var objects [prefetchBatch]core.Ref
-	for {
-		fields := c.job.batch(&c.list, &buffer)
-		if len(fields) == 0 {
-			return
+	for i, field := range fields {
+		objects[i] = *core.At[core.Ref](core.Addr(field))
+	}
+	prefetch(c.Memory, objects[:len(fields)])
+}
+
+func (c *copier) process(fields []item) {
+	// An atomic instruction waits for the stores before it, so the lines that the copies go to are asked for too.
+	if ahead := [2]core.Ref{c.young.usual.top, c.old.usual.top}; c.job.shared && ahead != c.fetched {
+		for i, top := range ahead {
+			if top != c.fetched[i] {
+				prefetchRun(c.Object(top) + prefetchRunBytes)
+			}
 		}
-		for i, field := range fields {
-			objects[i] = *core.At[core.Ref](core.Addr(field))
-		}
-		prefetch(c.Memory, objects[:len(fields)])
-		for _, field := range fields {
-			c.keep(core.At[core.Ref](core.Addr(field)))
-		}
+		c.fetched = ahead
+	}
+	for _, field := range fields {
+		c.keep(core.At[core.Ref](core.Addr(field)))
 	}
 }
 
@@ -231,7 +239,15 @@ func (c *copier) evacuate(r core.Ref, from role) core.Ref {
 		return Mark(header.Load()).forwardee()
 	}
 	buffer.top += n
-	copyWords(c.Object(moved), c.Object(r), n)
+	if n <= 4 { // most objects are too short to be worth a call, and none has fewer than two words
+		type pair [2]uint64
+		to, source := c.Object(moved), c.Object(r)
+		tail := core.Addr(bytesIn(n - 2))
+		*core.At[pair](to) = *core.At[pair](source)
+		*core.At[pair](to + tail) = *core.At[pair](source + tail)
+	} else {
+		copy(wordsAt(c.Memory, moved, n), wordsAt(c.Memory, r, n))
+	}
 	*core.At[Mark](c.Object(moved)) = mark
 
 	if c.copied[from&newborn] += n; stays {
@@ -247,16 +263,6 @@ func (c *copier) evacuate(r core.Ref, from role) core.Ref {
 		c.scan(moved, class, true)
 	}
 	return moved
-}
-
-// copyWords copies an object, which has at least two words. Most are too short to be worth a call.
-func copyWords(to, from core.Addr, n core.Ref) {
-	type pair [2]uint64
-	if tail := core.Addr(bytesIn(n - 2)); n <= 4 {
-		*core.At[pair](to), *core.At[pair](to + tail) = *core.At[pair](from), *core.At[pair](from + tail)
-	} else {
-		copy(core.SliceAt[uint64](to, int(n)), core.SliceAt[uint64](from, int(n)))
-	}
 }
 
 // refill returns a buffer with room for n words, or nil. A worker that is alone gets the words that follow

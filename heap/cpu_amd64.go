@@ -9,3 +9,6 @@ func publish() {}
 //
 //go:noescape
 func prefetch(m core.Memory, objects []core.Ref)
+
+// prefetchRun starts to load prefetchRunBytes from an address, which need not be mapped.
+func prefetchRun(from core.Addr)

@@ -1,3 +1,4 @@
+#include "go_asm.h"
 #include "textflag.h"
 
 TEXT ·publish(SB), NOSPLIT|NOFRAME, $0-0
@@ -18,4 +19,15 @@ next:
 test:
 	SUBS	$1, R2
 	BGE	next
+	RET
+
+TEXT ·prefetchRun(SB), NOSPLIT|NOFRAME, $0-8
+	MOVD	from+0(FP), R0
+	ADD	$const_prefetchRunBytes, R0, R1
+
+next:
+	PRFM	(R0), PSTL1KEEP
+	ADD	$const_cacheLine, R0
+	CMP	R1, R0
+	BLO	next
 	RET

@@ -17,3 +17,5 @@ func publish() {
 
 // prefetch is only a hint, which these ports go without.
 func prefetch(core.Memory, []core.Ref) {}
+
+func prefetchRun(core.Addr) {}

@@ -103,9 +103,9 @@ func (p pause) evacuate(order evacuationOrder) (result harvest) {
 }
 
 func (e *evacuation) findTasks() {
-	e.cards = takeDirtyCards(e.Memory, e.immortal, writtenCard, e.cards[:0])
+	e.cards = takeDirtyCards(cardTable(e.Memory), e.immortal, writtenCard, e.cards[:0])
 	for _, s := range e.order.tenured {
-		e.cards = takeDirtyCards(e.Memory, s, cleanCard, e.cards)
+		e.cards = takeDirtyCards(cardTable(e.Memory), s, cleanCard, e.cards)
 	}
 	e.roots = e.arena.Roots()
 	if e.order.movesOld {
@@ -121,9 +121,7 @@ func (e *evacuation) run(first func(*copier)) {
 		c := e.copiers[worker]
 		c.job = j
 		first(c)
-		for c.drain(); j.steal(&c.list); {
-			c.drain()
-		}
+		j.finish(&c.list, c)
 	}}
 	j.run()
 }
@@ -156,7 +154,7 @@ func (e *evacuation) scanRoots(c *copier) {
 		for _, t := range stopped {
 			e.scanThread(c, t)
 		}
-		c.drain()
+		c.job.drain(&c.list, c)
 	}
 }
 

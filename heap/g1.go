@@ -8,8 +8,8 @@ import (
 )
 
 // garbageFirst is the plan of G1. The heap is regions of one size, any of which can be young or old. Each pause
-// evacuates the young ones. A concurrent cycle finds how much lives in each old region and builds remembered sets
-// for the emptiest, and the mixed collections that follow evacuate as many of those as the pause goal allows.
+// evacuates the young ones. A concurrent cycle finds how much lives in each old region and completes the remembered sets
+// of the emptiest, and the mixed collections that follow evacuate as many of those as the pause goal allows.
 //
 // The barrier after a store is the plain card mark. A pause reads each dirty card once, and adds it to the
 // remembered sets of the tracked regions that it refers to.
@@ -94,7 +94,6 @@ func (g *garbageFirst) isLarge(size int) bool { return size > g.regions.bytes()/
 // take puts a free region to use, and clears what its last use has left in the side tables.
 func (g *garbageFirst) take(index int, kind regionKind, role role) *region {
 	r := g.regions.take(index, kind)
-	r.born = g.collections()
 	extent := g.regions.extent(r)
 	if g.roles.assign(extent, role); kind >= oldRegion {
 		clear(cardsOf(g.Memory, extent))
@@ -160,6 +159,8 @@ func (g *garbageFirst) claimOld(n core.Ref) (s space, stale core.Ref) {
 	return g.takeHumongous(first, n).space, stale
 }
 
+func (g *garbageFirst) claimLarge(core.Ref) (space, core.Ref, bool) { return space{}, 0, false }
+
 func (g *garbageFirst) takeHumongous(first int, n core.Ref) *region {
 	r := g.take(first, humongousRegion, watched)
 	r.top += n
@@ -209,12 +210,17 @@ func (g *garbageFirst) collectOnce(p pause, request int) {
 		order.movesOld, detail = true, "(Mixed) "
 	}
 	p.collectYoung(detail, func() {
+		start := p.now()
 		g.evacuate(p, order)
 		if g.regions.inUse > g.maxRegions() {
 			p.logf(logging.GC, p.nextID-1, "To-space exhausted")
 		} else if begins {
 			g.policy.tenuredAtStart = g.tenuredBytes()
-			p.beginCycle(p.newID(), g)
+			if p.beginCycle(p.newID(), g); g.cycle != nil {
+				g.trackOld()
+			}
+		} else {
+			g.assist(p, start)
 		}
 	})
 }
@@ -326,25 +332,6 @@ func (g *garbageFirst) claimBuffer(survivors bool, least, want core.Ref) space {
 }
 
 func (g *garbageFirst) returnBuffer(_ bool, rest space) { g.regions.holding(rest.start).retract(rest) }
-
-func (g *garbageFirst) shrink(pause) {
-	g.releaseRegions(g.config.MinSize/g.regions.bytes(), len(g.regions.all))
-}
-
-// releaseRegions returns the memory of at most some free regions, the highest first, until only keep cost any.
-func (g *garbageFirst) releaseRegions(keep, most int) {
-	touched := 0
-	for i := range g.regions.all {
-		if g.regions.all[i].touched {
-			touched++
-		}
-	}
-	for i := len(g.regions.all) - 1; i >= 0 && touched > keep && most > 0; i-- {
-		if r := &g.regions.all[i]; r.kind == freeRegion && r.touched && release(g.Memory, g.regions.extent(r)) {
-			r.touched, touched, most = false, touched-1, most-1
-		}
-	}
-}
 
 // check verifies the remembered sets that are complete.
 func (g *garbageFirst) check(v *verifier) {

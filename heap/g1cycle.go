@@ -3,6 +3,7 @@ package heap
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/weft-jvm/weft/core"
 	"github.com/weft-jvm/weft/core/logging"
@@ -12,9 +13,27 @@ const (
 	// A region is no candidate if more than livePercent of it lives, nor are the least rewarding ones that
 	// together would free less than wastePercent of the old generation.
 	livePercent, wastePercent = 85, 5
-	// rebuildStep is how much is scanned between two chances for a pause.
-	rebuildStep = longestCardRun * cardWords
 )
+
+// trackOld begins the remembered sets of the regions that a cycle may choose. Pauses add what changes from now on,
+// and the rebuilder what is there already.
+func (g *garbageFirst) trackOld() {
+	for r := range g.regions.of(oldRegion) {
+		if r != g.promoting {
+			g.roles.assign(g.regions.extent(r), tracked)
+		}
+	}
+}
+
+// assist lends the rest of a pause to the marker if the heap is about to fill up. That slows the program down, as
+// eden shrinks, until the cycle keeps up with it.
+func (g *garbageFirst) assist(p pause, start time.Duration) {
+	if free := g.maxRegions() - g.regions.inUse; g.marking && free < g.maxRegions()*2*reservePercent/100 {
+		m, deadline := &g.tracing, start+time.Duration(g.policy.aim)
+		m.workers, m.stop = g.config.Workers, func() bool { return p.now() > deadline }
+		m.drain()
+	}
+}
 
 func (g *garbageFirst) runCycle(k *cycle) {
 	var marked []*region
@@ -56,7 +75,7 @@ func (g *garbageFirst) sweeper(marked []*region) func() bool {
 		g.lock.Lock()
 		defer g.lock.Unlock()
 		r.live, r.marked = live+r.top-r.marked.top, space{}
-		if r.swept = r != g.promoting; r.swept && r.kind == oldRegion && r.live > 0 {
+		if r.swept = r != g.promoting; r.kind == oldRegion && g.roles.of(r.start) == tracked && r.live > 0 {
 			g.candidates = append(g.candidates, r)
 		}
 		return false
@@ -65,8 +84,8 @@ func (g *garbageFirst) sweeper(marked []*region) func() bool {
 
 func (g *garbageFirst) garbageIn(r *region) int { return bytesIn(g.regions.words - r.live) }
 
-// trackCandidates keeps the candidates that are worth evacuating.
-func (g *garbageFirst) trackCandidates() {
+// chooseCandidates keeps the candidates that are worth evacuating.
+func (g *garbageFirst) chooseCandidates() {
 	slices.SortStableFunc(g.candidates, func(a, b *region) int { return cmp.Compare(a.live, b.live) })
 	for waste := 0; len(g.candidates) > 0 && g.config.CollectEvery == 0; {
 		last := g.candidates[len(g.candidates)-1]
@@ -75,63 +94,60 @@ func (g *garbageFirst) trackCandidates() {
 				break
 			}
 		}
+		g.untrack(last)
 		g.candidates = g.candidates[:len(g.candidates)-1]
-	}
-	for _, r := range g.candidates {
-		g.roles.assign(g.regions.extent(r), tracked)
 	}
 }
 
-// rebuilder returns a step that scans some old objects for references to the candidates. It leaves out what was
-// made since the last pause, all of whose stores have left dirty cards. From its first step on, pauses add to the
-// remembered sets too.
+// rebuilder returns a step that scans some of the cards in which the marker saw a reference to another granule, for
+// those that lead to a candidate.
 func (g *garbageFirst) rebuilder() func() bool {
-	var unscanned []space
-	scanner := &copier{Memory: g.Memory, roles: g.roles, heap: g.Heap}
-	begun := false
+	var spaces, runs []space
+	scanner, begun := &copier{Memory: g.Memory, roles: g.roles, heap: g.Heap}, false
 	return func() bool {
-		if !begun {
-			begun, unscanned = true, g.beginRebuilding()
-		}
-		if len(unscanned) == 0 {
+		switch {
+		case !begun:
+			begun = true
+			spaces, runs = g.beginRebuilding()
+		case len(runs) > 0:
+			n := min(len(runs), runsPerTask/4)
+			if len(g.candidates) > 0 {
+				g.rebuild(scanner, runs[:n])
+			}
+			runs = runs[n:]
+		case len(spaces) > 0:
+			runs, spaces = takeDirtyCards(g.crossing, spaces[0], cleanCard, runs), spaces[1:]
+		default:
 			return true
 		}
-		s := &unscanned[0]
-		step := space{s.start, min(s.top, s.start+rebuildStep)}
-		if s.start = step.top; s.size() == 0 {
-			unscanned = unscanned[1:]
-		}
-		scanner.scanCards([]space{step})
-		for _, field := range scanner.list.items {
-			if r := *core.At[core.Ref](core.Addr(field)); g.roles.of(r) == tracked {
-				scanner.link(core.Addr(field), r)
-			}
-		}
-		scanner.list.items = scanner.list.items[:0]
-		g.lock.Lock()
-		defer g.lock.Unlock()
-		g.rememberLinks(scanner)
 		return false
 	}
 }
 
-func (g *garbageFirst) beginRebuilding() (unscanned []space) {
+// beginRebuilding returns the spaces that the marker may have scanned, and the cards of the immortal one to scan.
+func (g *garbageFirst) beginRebuilding() (spaces, runs []space) {
 	g.lock.Lock()
 	defer g.lock.Unlock()
-	if g.trackCandidates(); len(g.candidates) == 0 {
-		return nil
-	}
+	g.chooseCandidates()
 	for r := range g.regions.of(oldRegion, humongousRegion) {
-		if r.kind == oldRegion || r.born < g.collections() && hasRefs(g.ClassOf(r.start)) {
-			unscanned = append(unscanned, r.space)
+		if r.kind == oldRegion || r.swept && hasRefs(g.ClassOf(r.start)) {
+			spaces = append(spaces, r.space)
 		}
 	}
-	for i, state := range cardsOf(g.Memory, g.immortal) {
-		if start := g.immortal.start + card(i).start(); state != cleanCard {
-			unscanned = append(unscanned, space{start, start + cardWords})
+	return spaces, takeDirtyCards(g.crossing, g.immortal, cleanCard, nil)
+}
+
+func (g *garbageFirst) rebuild(scanner *copier, runs []space) {
+	scanner.scanCards(runs)
+	for _, field := range scanner.list.items {
+		if r := *core.At[core.Ref](core.Addr(field)); g.roles.of(r) == tracked {
+			scanner.link(core.Addr(field), r)
 		}
 	}
-	return unscanned
+	scanner.list.items = scanner.list.items[:0]
+	g.lock.Lock()
+	defer g.lock.Unlock()
+	g.rememberLinks(scanner)
 }
 
 // cleanUp frees the regions in which nothing lives, and orders the candidates by what they yield for their cost.

@@ -149,4 +149,5 @@ func (g *garbageFirst) resize() {
 	g.survivorTarget = (g.edenTarget + g.config.SurvivorRatio - 1) / g.config.SurvivorRatio
 	keep := max(g.keep, g.tenuredBytes()) + 3*g.sizing.young/2
 	g.releaseRegions(min(max(keep, g.config.MinSize), g.config.MaxSize)/size, max(releasedAtOnce/size, 1))
+	g.prefaultRegions()
 }

@@ -111,8 +111,36 @@ func (j *job) recruit() {
 // take returns the number of a task that no other worker gets.
 func (j *job) take() int { return int(j.nextTask.Inc()) - 1 }
 
-// batch pops the next items of a worker's list into a buffer, and returns none when the list is empty or
-// the job is interrupted. It is the one loop through which copying and marking alike get their work.
+// itemTracer is what a copier or a marker does with items.
+type itemTracer interface {
+	// announce starts to load what process will read.
+	announce(items []item)
+	process(items []item)
+}
+
+// drain works through a list until it is empty or the job is interrupted. It is the one loop of copying and marking
+// alike. Each batch is announced a turn before it is processed, so that its cache misses overlap with work.
+func (j *job) drain(own *worklist, t itemTracer) {
+	var announced []item
+	for turn := 0; ; turn ^= 1 {
+		next := j.batch(own, &own.batches[turn])
+		if len(next)+len(announced) == 0 {
+			return
+		}
+		t.announce(next)
+		t.process(announced)
+		announced = next
+	}
+}
+
+// finish drains a list, and then what can be stolen.
+func (j *job) finish(own *worklist, t itemTracer) {
+	for j.drain(own, t); j.steal(own); {
+		j.drain(own, t)
+	}
+}
+
+// batch pops the next items of a worker's list into a buffer.
 func (j *job) batch(own *worklist, buffer *[prefetchBatch]item) []item {
 	if j.stop != nil && j.stop() {
 		return nil
@@ -168,8 +196,9 @@ type item uint64
 // worklist is a stack of which the owner offers the older half to thieves, and uses the rest without
 // synchronising.
 type worklist struct {
-	items []item
-	_     [cacheLine]byte
+	items   []item
+	batches [2][prefetchBatch]item
+	_       [cacheLine]byte
 
 	offering atomic.Bool
 	lock     sync.Mutex

@@ -4,7 +4,7 @@ import "github.com/weft-jvm/weft/core"
 
 // generations is the plan of the serial and the parallel collector, which differ in their number of workers.
 //
-//	| null | immortal | old, up to MaxSize and some slack | eden | survivor | survivor |
+//	| null | immortal | old, up to MaxSize and some slack | eden | survivor | survivor | large arrays |
 //
 // A young collection evacuates eden and one survivor space. A full one slides all that lives to the start of old
 // space. That reserves all of MaxSize, and eden never gets more than it has left. So promotion cannot fail,
@@ -14,6 +14,7 @@ type generations struct {
 	old oldSpace
 	// survivors holds what outlived the last young collection, and reserve is empty.
 	survivors, reserve survivorSpace
+	large              largeSpace
 	// thrifty says that the full collection that is due is only to save memory.
 	thrifty bool
 }
@@ -35,6 +36,7 @@ func newGenerations(h *Heap) *generations {
 	at := h.config.addresses()
 	g := &generations{Heap: h, old: oldSpace{space: spaceAt(at.old), end: words(at.eden)}}
 	g.survivors.space, g.reserve.space = spaceAt(at.survivors[0]), spaceAt(at.survivors[1])
+	g.large.bounds = space{words(at.large), words(at.heads)}
 	h.youngStart = words(at.eden)
 	g.resetEden(g.sizing.usable())
 	return g
@@ -48,7 +50,7 @@ func (g *generations) edenUsed() space { return space{g.youngStart, g.eden.uncla
 func (g *generations) edenSize() int { return bytesIn(g.eden.unclaimed().top - g.youngStart) }
 
 // occupied is the memory that eden cannot have.
-func (g *generations) occupied() int { return g.old.used() + g.survivors.used() }
+func (g *generations) occupied() int { return g.old.used() + g.survivors.used() + g.large.used() }
 
 // resetEden empties eden, and gives it as much of some room as it wants.
 func (g *generations) resetEden(room int) {
@@ -59,7 +61,13 @@ func (g *generations) resetEden(room int) {
 
 func (g *generations) tenured() []space { return []space{g.old.space} }
 
-func (g *generations) young() []space { return []space{g.edenUsed(), g.survivors.space} }
+func (g *generations) young() []space {
+	spaces := []space{g.edenUsed(), g.survivors.space}
+	for _, array := range g.large.arrays {
+		spaces = append(spaces, array.space)
+	}
+	return spaces
+}
 
 func (g *generations) describe(s *Stats) {
 	c := &g.config
@@ -71,8 +79,10 @@ func (g *generations) describe(s *Stats) {
 	if g.survivors.start > g.reserve.start {
 		s.Survivors[0], s.Survivors[1] = s.Survivors[1], s.Survivors[0]
 	}
-	s.Committed = g.sizing.committed(g.old.used())
-	s.Old = Usage{g.old.inUse(), min(max(s.Committed-g.sizing.young, g.old.used()), c.MaxSize), c.MaxSize}
+	// Tools know no pool for large arrays, and count G1's as old.
+	extent := g.old.used() + g.large.used()
+	s.Committed = g.sizing.committed(extent)
+	s.Old = Usage{g.old.inUse() + g.large.used(), min(max(s.Committed-g.sizing.young, extent), c.MaxSize), c.MaxSize}
 }
 
 // largestYoung is the largest object that is worth copying. If the user has fixed the generation's size, it
@@ -85,7 +95,11 @@ func (g *generations) largestYoung(young int) int {
 }
 
 func (g *generations) isLarge(size int) bool {
-	return size > g.largestYoung(g.sizing.young) || size > g.config.PretenureSize && g.config.PretenureSize > 0
+	return size > g.largestYoung(g.sizing.young) || g.isPretenured(size)
+}
+
+func (g *generations) isPretenured(size int) bool {
+	return g.config.PretenureSize > 0 && size > g.config.PretenureSize
 }
 
 // tenuredPart is how much of a request the old generation must find room for.
@@ -102,22 +116,26 @@ func (g *generations) claimOld(n core.Ref) (space, core.Ref) {
 	return g.growOld(n, g.sizing.oldLimit), g.old.stale
 }
 
-// growOld adds n words to old space unless that passes a limit, and shrinks eden if that takes it.
+// growOld adds n words to old space unless that passes a limit.
 func (g *generations) growOld(n core.Ref, limit int) space {
-	grown := g.old.used() + bytesIn(n)
-	if grown > g.sizing.usable() || grown > limit && g.canCollect() {
-		return space{}
-	}
-	excess := grown + g.survivors.used() + g.edenSize() - g.sizing.usable()
-	if excess > 0 && !g.eden.shrink(words(core.AlignUp(excess, core.ObjectAlignment))) {
+	if g.old.used()+bytesIn(n) > limit && g.canCollect() || !g.makeWay(bytesIn(n)) {
 		return space{}
 	}
 	return g.old.bump(g.old.end, n, n)
 }
 
+// makeWay reports whether the heap has room for size more bytes outside eden, and shrinks eden if that takes it.
+func (g *generations) makeWay(size int) bool {
+	excess := g.occupied() + size + g.edenSize() - g.sizing.usable()
+	return excess <= 0 || excess <= g.edenSize() && g.eden.shrink(words(core.AlignUp(excess, core.ObjectAlignment)))
+}
+
 func (g *generations) fits(request int) bool { return g.sizing.hasRoom(g.occupied(), request) }
 
 func (g *generations) wantsFull(p pause, request int) bool {
+	if g.large.recent > 0 {
+		request = 0 // a young collection may make room for it among the large arrays
+	}
 	full := g.old.used()+g.tenuredPart(request) > g.sizing.oldLimit
 	g.thrifty = !full && g.sizing.isThriftDue(g.old.used(), p.now())
 	return full || g.thrifty
@@ -137,7 +155,7 @@ func (g *generations) assignRoles() {
 
 // canPromoteAll reports whether old space has addresses for all that is young, and for what workers waste.
 func (g *generations) canPromoteAll() bool {
-	young := g.edenUsed().size() + g.survivors.size()
+	young := g.edenUsed().size() + g.survivors.size() + g.large.words
 	return g.old.end-g.old.top >= young+young/7+core.Ref(2*g.config.Workers)*copyBufferWords
 }
 
@@ -147,7 +165,7 @@ func (g *generations) evacuateYoung(p pause, tenuringAge uint8) bool {
 		return false
 	}
 	p.collectYoung("", func() {
-		allocated := g.edenUsed().used()
+		allocated := g.edenUsed().used() + bytesIn(g.large.recent)
 		result := g.evacuate(p, tenuringAge)
 		g.sizing.afterYoung(allocated, &result, p.now(), g.config.PauseGoal)
 		p.adaptAgeing(&result, g.sizing.survivors())
@@ -159,7 +177,15 @@ func (g *generations) evacuateYoung(p pause, tenuringAge uint8) bool {
 func (g *generations) evacuate(p pause, tenuringAge uint8) harvest {
 	g.assignRoles()
 	g.roles.assign(space{g.reserve.start, g.reserveEnd()}, destination)
+	g.large.watch(g.roles, uint8(*g.config.MaxTenuringAge))
 	result := p.evacuate(evacuationOrder{to: g, tenured: g.tenured(), tenuringAge: tenuringAge})
+	g.large.sweep(g.roles)
+	for _, c := range p.evacuation.copiers {
+		for _, l := range c.links {
+			cardTable(g.Memory)[l.from] = core.DirtyCard
+		}
+		c.links = c.links[:0]
+	}
 	g.survivors.top = g.survivors.start
 	g.survivors, g.reserve = g.reserve, g.survivors
 	g.roles.assign(g.survivors.space, aged)
@@ -192,12 +218,15 @@ func (g *generations) returnBuffer(survivors bool, rest space) {
 func (g *generations) resize() {
 	g.resetEden(g.sizing.usable() - g.occupied())
 	g.eden.releaseAbove(g.Memory, g.youngStart+words(min(max(g.config.MaxSize-g.occupied(), 0), 3*g.sizing.eden()/2)))
+	room := min(max(g.config.MaxSize-g.occupied(), 0), 2*g.sizing.eden(), bytesIn(g.large.bounds.top-g.large.end()))
+	g.large.releaseAbove(g.Memory, g.large.end()+words(room))
 	g.reserve.releaseAbove(g.Memory, g.reserve.start+words(3*g.sizing.survivors()/2))
 }
 
 func (g *generations) collectFull(p pause, soft softPolicy, request int, _ bool) {
 	g.accommodate(request)
 	g.assignRoles()
+	g.large.watch(g.roles, 0)
 	p.phase("Marking Phase", func() { p.markAll(soft) })
 	p.phase("Compaction Phase", func() {
 		spaces := append(g.tenured(), g.young()...)
@@ -208,6 +237,7 @@ func (g *generations) collectFull(p pause, soft softPolicy, request int, _ bool)
 			}
 		})
 	})
+	g.large.sweep(g.roles)
 	g.survivors.top, g.old.free = g.survivors.start, freeLists{}
 	g.afterFull(request)
 }
@@ -248,6 +278,7 @@ func (g *generations) shrink(pause) {
 	g.eden.releaseAbove(g.Memory, g.youngStart)
 	g.survivors.releaseAbove(g.Memory, g.survivors.top)
 	g.reserve.releaseAbove(g.Memory, g.reserve.start)
+	g.large.releaseAbove(g.Memory, g.large.end())
 	g.old.releaseAbove(g.Memory, max(g.old.top, g.old.start+words(max(g.config.MinSize-g.sizing.young, 0))))
 }
 

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/weft-jvm/weft/core"
+	"github.com/weft-jvm/weft/core/logging"
 	"github.com/weft-jvm/weft/threads"
 )
 
@@ -49,7 +50,9 @@ type Heap struct {
 	// barrier has seen. Both are clear outside a full collection or a concurrent cycle.
 	marks, shaded bitmap
 	destinations  []core.Ref
-	shadow        Shadow
+	// crossing has, under G1, a dirty byte for each card in which the marker saw a reference to another granule.
+	crossing []byte
+	shadow   Shadow
 
 	// inspecting keeps pauses away from goroutines that are not Java threads. interrupts is above zero while
 	// a pause waits for it, or the heap is closed.
@@ -64,6 +67,8 @@ type Heap struct {
 	idle     idleWatch
 	// nextID numbers the collections and cycles in the log.
 	nextID      int
+	log         atomic.Pointer[logging.Logger]
+	history     history
 	stats       Stats
 	pools       [poolCount]PoolStats
 	pausing     atomic.String
@@ -103,12 +108,16 @@ func New(a *core.Arena, r *threads.Registry, c Config) (*Heap, error) {
 		marks: bitmapAt(at.marks), shaded: bitmapAt(at.shaded), destinations: tableAt(at.destinations),
 		youngStart: ^core.Ref(0),
 	}
+	if c.Collector == G1 {
+		h.crossing = core.SliceAt[byte](base+core.Addr(at.crossing), at.blocks)
+	}
 	h.sizing, h.ageing = newSizing(&h.config), newAgeing(&h.config)
 	h.interned.heap, h.gang.soloBatches = h, c.soloBatches
 	h.references.Memory, h.references.pending = a.Memory, a.Handle(a.NewRoot(core.Null))
 	h.plan = newPlan(h)
 	// Huge pages are only faster: the heap works the same on a kernel that refuses them.
 	_ = unix.Madvise(core.SliceAt[byte](base, at.heads), unix.MADV_HUGEPAGE)
+	h.log.Store(c.Log)
 	h.logStart()
 	return h, h.adoptImage()
 }

@@ -88,6 +88,6 @@ func (h *Heap) Shrink() {
 // releaseSideTables returns the pages of the tables that hold nothing between collections.
 func (p pause) releaseSideTables() {
 	if at := p.config.addresses(); p.cycle == nil {
-		_ = unix.Madvise(core.SliceAt[byte](core.Addr(p.Memory)+core.Addr(at.marks), at.end-at.marks), unix.MADV_DONTNEED)
+		core.Mapping{Start: core.Addr(p.Memory) + core.Addr(at.marks), Size: at.end - at.marks}.Release()
 	}
 }

@@ -2,6 +2,7 @@ package heap
 
 import (
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/weft-jvm/weft/core"
@@ -13,13 +14,31 @@ import (
 func millis(d time.Duration) float64 { return d.Seconds() * 1000 }
 
 func (h *Heap) logf(tag logging.Tag, id int, format string, args ...any) {
-	if h.config.Log.Enabled(tag, logging.Info) {
-		h.config.Log.Printf(tag, logging.Info, "GC(%d) %s", id, fmt.Sprintf(format, args...))
+	if h.log.Load().Enabled(tag, logging.Info) {
+		h.log.Load().Printf(tag, logging.Info, "GC(%d) %s", id, fmt.Sprintf(format, args...))
 	}
 }
 
+// IsVerbose reports whether each collection has a line on standard output.
+func (h *Heap) IsVerbose() bool { return h.log.Load().IsVerbose(logging.GC) }
+
+// SetVerbose turns those lines on or off.
+func (h *Heap) SetVerbose(on bool, standardOutput io.Writer) error {
+	fresh, err := logging.Open(logging.Settings{}.WithGC("", false, false), standardOutput, nil)
+	if err != nil {
+		return err
+	}
+	level := logging.Off
+	if on {
+		level = logging.Info
+	}
+	h.log.CompareAndSwap(nil, fresh)
+	h.log.Load().SetVerbose(logging.GC, level)
+	return nil
+}
+
 func (h *Heap) logStart() {
-	c, log := &h.config, h.config.Log
+	c, log := &h.config, h.log.Load()
 	if log == nil {
 		return
 	}
@@ -45,6 +64,7 @@ type logEntry struct {
 	pause        pause
 	id           int
 	title        string
+	logged       bool
 	start        time.Duration
 	before       Stats
 	metadata     Usage
@@ -53,7 +73,7 @@ type logEntry struct {
 
 func (p pause) logPause(id int, title string) logEntry {
 	e := logEntry{pause: p, id: id, title: title, start: p.now()}
-	if p.config.Log != nil {
+	if e.logged = p.log.Load() != nil; e.logged {
 		p.logf(logging.GCStart, id, "%s", title)
 		e.before, e.metadata = p.snapshot(), p.Metadata()
 		e.user, e.system = processTimes()
@@ -65,7 +85,7 @@ func (p pause) logPause(id int, title string) logEntry {
 func (e *logEntry) end(withSpaces bool) time.Duration {
 	p := e.pause
 	took := p.now() - e.start
-	if p.config.Log == nil {
+	if !e.logged {
 		return took
 	}
 	after := p.snapshot()
@@ -113,7 +133,7 @@ func (p pause) phase(title string, fn func()) {
 // adaptAgeing is [ageing.adapt], and logs the ages.
 func (p pause) adaptAgeing(result *harvest, capacity int) {
 	p.ageing.adapt(result, capacity)
-	log, id := p.config.Log, p.nextID-1
+	log, id := p.log.Load(), p.nextID-1
 	if !log.Enabled(logging.GCAge, logging.Debug) {
 		return
 	}
@@ -129,7 +149,7 @@ func (p pause) adaptAgeing(result *harvest, capacity int) {
 
 // LogSummary logs the [Heap.Summary], as is done when a program ends.
 func (h *Heap) LogSummary() {
-	if log := h.config.Log; log.Enabled(logging.GCHeapExit, logging.Info) {
+	if log := h.log.Load(); log.Enabled(logging.GCHeapExit, logging.Info) {
 		for _, line := range append([]string{"Heap"}, h.Summary()...) {
 			log.Printf(logging.GCHeapExit, logging.Info, "%s", line)
 		}
@@ -157,7 +177,7 @@ func (h *Heap) Summary() (lines []string) {
 		say("  region size %dK, %d young (%dK), %d survivors (%dK)", c.RegionSize/kb, young, young*c.RegionSize/kb, survivors, survivors*c.RegionSize/kb)
 	} else {
 		from := s.fromIndex()
-		generation(names.youngGeneration, s.youngUsage(), at.eden, at.heads-at.eden)
+		generation(names.youngGeneration, s.youngUsage(), at.eden, at.large-at.eden)
 		space("  eden space", s.Eden, at.eden)
 		space("  from space", s.Survivors[from], at.survivors[from])
 		space("  to   space", s.Survivors[1-from], at.survivors[1-from])

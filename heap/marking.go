@@ -29,7 +29,12 @@ type marker struct {
 	// An object is traced if it lies from mortal on, and its role comes before exempt.
 	mortal core.Ref
 	exempt role
+	job    *job
 	shared bool
+	// crossing is Heap.crossing in a concurrent cycle. apart collects the bits in which the references of the object
+	// that is being scanned differ from its own.
+	crossing []byte
+	apart    core.Ref
 
 	// naming has objects that keep records alive: those with one of namingTraits, and one for each class from
 	// realmsStart on that is not among the recent.
@@ -55,9 +60,9 @@ func (p pause) beginMarking(soft softPolicy, concurrent bool) *marking {
 	}
 	unloads := !concurrent && p.canUnload()
 	for _, k := range m.markers {
-		k.exempt, k.realmsStart, k.namingTraits = newborn+1, math.MaxUint32, 0
+		k.exempt, k.realmsStart, k.namingTraits, k.crossing = newborn+1, math.MaxUint32, 0, nil
 		if concurrent {
-			k.exempt = aged
+			k.exempt, k.crossing = aged, p.crossing
 		} else if unloads {
 			k.realmsStart, k.namingTraits = core.ClassID(p.arena.RealmsStart()), core.NamesRecords
 		}
@@ -91,9 +96,8 @@ func (m *marking) drain() {
 	for m.keepRecords(); !m.isDrained() && (m.stop == nil || !m.stop()); m.keepRecords() {
 		j := &job{gang: &m.heap.gang, workers: m.workers, lists: m.lists, stop: m.stop, work: func(j *job, worker int) {
 			k := m.markers[worker]
-			for k.drain(j); j.steal(&k.list); {
-				k.drain(j)
-			}
+			k.job = j
+			j.finish(&k.list, k)
 		}}
 		j.run()
 		for _, list := range m.lists {
@@ -139,25 +143,40 @@ func (k *marker) keep(r core.Ref) {
 	}
 }
 
-func (k *marker) drain(j *job) {
-	var buffer [prefetchBatch]item
+// follow is keep for a field of an object.
+func (k *marker) follow(object, r core.Ref) {
+	if r >= k.mortal {
+		if k.apart |= object ^ r; k.roles.of(r) < k.exempt && !k.marks.has(r) {
+			k.list.push(item(r))
+		}
+	}
+}
+
+// noteCrossing marks the cards of some words, if a field that has just been followed leads out of their granule.
+func (k *marker) noteCrossing(first, last core.Ref) {
+	if k.apart>>GranuleShift != 0 && k.crossing != nil {
+		for card := first >> cardRefShift; card <= last>>cardRefShift; card++ {
+			k.crossing[card] = core.DirtyCard
+		}
+	}
+	k.apart = 0
+}
+
+func (k *marker) announce(items []item) {
 	var objects [prefetchBatch]core.Ref
-	for {
-		items := j.batch(&k.list, &buffer)
-		if len(items) == 0 {
-			return
-		}
-		k.shared = j.shared || k.heap.marking && k.heap.config.Collector == CMS // there, threads blacken in the same blocks
-		for i, next := range items {
-			objects[i] = core.Ref(next)
-		}
-		prefetch(k.Memory, objects[:len(items)])
-		for _, next := range items {
-			if object, index := core.Ref(next), int(next>>32); index == 0 {
-				k.mark(object)
-			} else {
-				k.scanRun(object, k.ClassOf(object), index)
-			}
+	for i, next := range items {
+		objects[i] = core.Ref(next)
+	}
+	prefetch(k.Memory, objects[:len(items)])
+}
+
+func (k *marker) process(items []item) {
+	k.shared = k.job.shared || k.heap.marking && k.heap.config.Collector == CMS // there, threads blacken in the same blocks
+	for _, next := range items {
+		if object, index := core.Ref(next), int(next>>32); index == 0 {
+			k.mark(object)
+		} else {
+			k.scanRun(object, k.ClassOf(object), index)
 		}
 	}
 }
@@ -165,12 +184,15 @@ func (k *marker) drain(j *job) {
 func (k *marker) mark(object core.Ref) {
 	c := k.ClassOf(object)
 	n := words(sizeOf(k.Memory, object, c))
-	if !k.marks.cover(object, n, k.shared) {
+	if word, at := &k.marks[object>>blockShift], object%blockWords; !k.shared && at+n < blockWords && at > 0 {
+		if *word&bitOf(object) != 0 {
+			return
+		}
+		*word |= bitOf(object+n) - bitOf(object)
+	} else if !k.marks.cover(object, n, k.shared) {
 		return
-	}
-	// Compaction finds the boundaries of young objects as it does those of old ones.
-	if (object-1)^(object+n-1) >= cardWords && k.roles.of(object) >= aged {
-		k.heap.objects.noteCovers(object, n)
+	} else if k.roles.of(object) >= condemned {
+		k.heap.objects.noteCovers(object, n) // compaction finds the boundaries of young objects as it does those of old ones
 	}
 	if c.Shape != core.ShapePrimitiveArray {
 		k.scanFields(object, c)
@@ -184,27 +206,32 @@ func (k *marker) scanFields(object core.Ref, c *core.Class) {
 		}
 	}
 	for _, offset := range c.RefOffsets.All() {
-		k.keep(*refField(k.Memory, object, offset))
+		k.follow(object, *refField(k.Memory, object, offset))
 	}
-	switch references := &k.heap.references; {
-	case c.Shape == core.ShapeInstance:
-	case isReference(c):
-		k.keep(*references.link(object))
-		if referent := *references.referent(object); k.isUnmarked(referent) && !references.discover(&k.found, object, c) {
+	if isReference(c) {
+		references := &k.heap.references
+		k.follow(object, *references.link(object))
+		referent := *references.referent(object)
+		if k.apart |= object ^ referent; k.isUnmarked(referent) && !references.discover(&k.found, object, c) {
 			k.keep(referent)
 		}
-	default:
+	}
+	if k.noteCrossing(object, object); c.Shape == core.ShapeRefArray || c.Shape == core.ShapeMirror {
 		k.scanRun(object, c, 0)
 	}
 }
 
 func (k *marker) scanRun(object core.Ref, c *core.Class, from int) {
 	run := refRun(k.Memory, object, c)[from:]
+	if len(run) == 0 {
+		return
+	}
 	if len(run) > arrayStretch {
 		run = run[:arrayStretch]
 		k.list.push(item(from+arrayStretch)<<32 | item(object))
 	}
 	for _, r := range run {
-		k.keep(r)
+		k.follow(object, r)
 	}
+	k.noteCrossing(k.Ref(core.AddrOf(&run[0])), k.Ref(core.AddrOf(&run[len(run)-1])))
 }

@@ -1,6 +1,8 @@
 package heap
 
 import (
+	"cmp"
+
 	"github.com/weft-jvm/weft/core"
 	"github.com/weft-jvm/weft/core/logging"
 )
@@ -18,6 +20,10 @@ type markSweep struct {
 	gap     core.Ref
 	// promoted is what the last young collection added to the old generation.
 	promoted int
+	// began is the state of the pools when the cycle began, and growth how much the last added to the old generation
+	// while it was marking.
+	began  [poolCount]Usage
+	growth int
 	// sweeps counts the full collections since the last that compacted.
 	sweeps int
 }
@@ -28,7 +34,11 @@ const sweepStep = mb >> core.RefShift
 // isCycleDue reports whether the old generation, with some more bytes, is full enough to be marked.
 func (c *markSweep) isCycleDue(more int) bool {
 	used := c.old.inUse() + more
-	return c.cycle == nil && used > c.sizing.live && used > c.sizing.oldLimit/100**c.config.InitiatingPercent
+	due := c.sizing.oldLimit / 100 * *cmp.Or(c.config.InitiatingPercent, new(defaultInitiatingPercent))
+	if c.config.InitiatingPercent == nil {
+		due = min(due, c.sizing.oldCeiling()-3*c.growth/2)
+	}
+	return c.cycle == nil && used > c.sizing.live && used > due
 }
 
 func (c *markSweep) claimOld(n core.Ref) (space, core.Ref) {
@@ -73,20 +83,26 @@ func (c *markSweep) collectYoung(p pause, request int) bool {
 	if c.old.top > top && c.old.used() > c.sizing.oldCeiling() {
 		failure := "Promotion failed"
 		if c.cycle != nil {
-			failure = "Concurrent mode failure"
+			failure, c.growth = "Concurrent mode failure", c.old.inUse()-c.began[OldPool].Used+c.promoted
 		}
 		p.logf(logging.GC, p.nextID-1, "%s", failure)
 		return false
 	}
 	if begins || c.isCycleDue(tenured) && c.survivors.size() == 0 {
 		id := p.newID()
-		p.cyclePause(id, "Pause Initial Mark", func() { p.beginCycle(id, c) })
+		p.cyclePause(id, "Pause Initial Mark", func() {
+			c.began = p.notePools()
+			p.beginCycle(id, c)
+		})
 	}
 	return true
 }
 
 func (c *markSweep) runCycle(k *cycle) {
-	if !k.mark(logging.GC, c.beginSweep) {
+	if !k.mark(logging.GC, func(p pause) {
+		c.growth = c.old.inUse() - c.began[OldPool].Used
+		c.beginSweep(p)
+	}) {
 		return
 	}
 	k.phase(logging.GC, "Concurrent Sweep", func() bool {
@@ -97,6 +113,7 @@ func (c *markSweep) runCycle(k *cycle) {
 		}
 		c.sizing.afterOld(c.old.inUse())
 		k.end()
+		c.noteCollection(Collection{Old: true, Cause: "No GC", Start: k.began, Before: c.began})
 		return true
 	})
 }

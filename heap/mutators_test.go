@@ -97,7 +97,7 @@ func (m *mutator) allocate() {
 	default:
 		size := 1 + m.random.IntN(6000)
 		if kind == 998 {
-			size = 100*kb + m.random.IntN(300*kb)
+			size = 100*kb + m.random.IntN(600*kb)
 		}
 		r := m.must(m.NewArray(m.thread, m.primitives[core.Byte], int32(size)))
 		content := Elements[byte](m.Heap, r)
@@ -248,14 +248,14 @@ func TestEveryCollectorMatchesModelWithSeveralMutators(t *testing.T) {
 		c := Config{
 			Collector: rapid.SampledFrom(everyCollector).Draw(t, "collector"), MaxSize: 24 * mb, Verify: true,
 			Workers: rapid.IntRange(1, 3).Draw(t, "workers"), ConcurrentWorkers: rapid.IntRange(1, 2).Draw(t, "markers"),
-			YoungSize:              rapid.SampledFrom([]int{320 * kb, 2 * mb}).Draw(t, "young"),
+			MinYoungSize: 320 * kb, MaxYoungSize: rapid.SampledFrom([]int{320 * kb, 4 * mb}).Draw(t, "young"),
 			MaxTenuringAge:         new(rapid.IntRange(0, 3).Draw(t, "age")),
 			NoTLAB:                 rapid.IntRange(0, 4).Draw(t, "buffers") == 4,
 			SweepsBeforeCompaction: rapid.IntRange(0, 2).Draw(t, "sweeps"),
 			soloBatches:            rapid.SampledFrom([]int{1, 20}).Draw(t, "solo"),
 		}
 		seeds := rapid.SliceOfN(rapid.Uint64(), 2, 4).Draw(t, "mutators")
-		steps := rapid.IntRange(1000, 4000).Draw(t, "steps")
+		steps := rapid.IntRange(2000, 8000).Draw(t, "steps")
 		f := newFixture(t, c)
 		mailbox := f.Handle(f.arena.NewRoot(f.newArray(f.objects, 8)))
 		faults := make([]error, len(seeds))

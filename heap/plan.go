@@ -67,6 +67,10 @@ type plan interface {
 	// holds the heap's lock.
 	claimOld(n core.Ref) (s space, stale core.Ref)
 
+	// claimLarge is claimOld for a young array of primitives that has a place of its own. If it returns none, due says
+	// whether to collect, or else to treat the array like any object.
+	claimLarge(n core.Ref) (s space, stale core.Ref, due bool)
+
 	// The callers of the next four hold the heap's lock, or have stopped the world.
 
 	// tenured and young list the spaces that hold objects, in address order.

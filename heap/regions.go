@@ -1,6 +1,7 @@
 package heap
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/weft-jvm/weft/core"
@@ -26,8 +27,6 @@ type region struct {
 	kind regionKind
 	// touched says that it costs memory, and may hold stale bytes.
 	touched bool
-	// born is the number of collections that had run when it was taken.
-	born int
 
 	// marked is the part that the last marking covered, until it has been swept. live is what that found in it.
 	marked space
@@ -87,13 +86,17 @@ func (t *regionTable) findFree(n int) int {
 	return first
 }
 
-// take puts a free region to use.
-func (t *regionTable) take(index int, kind regionKind) *region {
+func (t *regionTable) at(index int) *region {
 	for len(t.all) <= index {
 		start := t.start + core.Ref(len(t.all))*t.words
 		t.all = append(t.all, region{space: space{start, start}})
 	}
-	r := &t.all[index]
+	return &t.all[index]
+}
+
+// take puts a free region to use.
+func (t *regionTable) take(index int, kind regionKind) *region {
+	r := t.at(index)
 	r.kind, r.touched = kind, true
 	t.count[kind]++
 	t.inUse++
@@ -108,7 +111,7 @@ func (t *regionTable) free(r *region) {
 }
 
 // of yields the regions of some kinds, in address order.
-func (t *regionTable) of(kinds ...regionKind) func(yield func(*region) bool) {
+func (t *regionTable) of(kinds ...regionKind) iter.Seq[*region] {
 	var wanted [regionKinds]bool
 	for _, kind := range kinds {
 		wanted[kind] = true

@@ -16,7 +16,7 @@ const (
 	tracked
 	// sighted is tracked, and was watched until this collection found a reference to it.
 	sighted
-	// watched is a humongous array that dies unless this collection finds a reference to it.
+	// watched is a large array that dies unless this collection finds a reference to it.
 	watched
 	// condemned objects are old, and are evacuated by the collection that is under way.
 	condemned

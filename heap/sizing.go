@@ -1,6 +1,9 @@
 package heap
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // sizing decides how large the generations are, for every plan. It weighs both the work that collections do
 // and the time that they take. Under [Config.Repeatable] it goes by work alone.
@@ -50,7 +53,7 @@ func (s *sizing) survivors() int { return s.config.survivorShare(s.young) }
 
 // largestTLAB lets one thread leave unused, on average, no more than the wanted share of eden.
 func (s *sizing) largestTLAB() int {
-	return min(largestTLAB, 2*s.eden()/100*s.config.TLABWastePercent)
+	return min(largestTLAB, 2*s.eden()/100*s.config.TLABWastePercent, cmp.Or(s.config.RegionSize/4, largestTLAB))
 }
 
 func (s *sizing) margin() int { return min(s.config.MaxSize/128, 8*mb) }

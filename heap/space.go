@@ -2,7 +2,6 @@ package heap
 
 import (
 	"go.uber.org/atomic"
-	"golang.org/x/sys/unix"
 
 	"github.com/weft-jvm/weft/core"
 )
@@ -12,6 +11,8 @@ const (
 	cacheLine    = 64
 	// prefetchBatch is how many objects a tracer asks for at once, so that their cache misses overlap.
 	prefetchBatch = 16
+	// prefetchRunBytes is about what a batch copies.
+	prefetchRunBytes = 12 * cacheLine
 	// nullPage keeps objects away from core.Null.
 	nullPage = core.PageSize
 )
@@ -48,7 +49,7 @@ func (s *space) retract(rest space) bool {
 
 // release returns whole pages to the system, and reports whether they now read as zero.
 func release(m core.Memory, s space) bool {
-	return unix.Madvise(core.SliceAt[byte](m.Object(s.start), s.used()), unix.MADV_DONTNEED) == nil
+	return core.Mapping{Start: m.Object(s.start), Size: s.used()}.Release().Size == s.used()
 }
 
 // pages tracks which memory of a space may hold stale bytes, so that fresh memory is neither

@@ -63,7 +63,7 @@ const (
 	poolCount
 )
 
-// PoolStats is the state of a pool now, at its fullest, and after the last collection.
+// PoolStats is the state of a pool now, at its fullest, and after the last collection that could free any of it.
 type PoolStats struct{ Now, Peak, Collected Usage }
 
 // PoolStats may be called from any goroutine.
@@ -79,19 +79,13 @@ func (h *Heap) PoolStats(pool Pool) (s PoolStats) {
 func (h *Heap) ResetPeak(pool Pool) { h.readSpaces(func() { h.pools[pool].Peak = Usage{} }) }
 
 // notePools need run only before a pause to see every peak, since nothing else lowers a pool's use.
-func (h *Heap) notePools() {
+func (h *Heap) notePools() [poolCount]Usage {
 	stats := h.snapshot()
-	for pool, now := range [poolCount]Usage{stats.Eden, stats.from(), stats.Old} {
+	for pool, now := range stats.pools() {
 		s := &h.pools[pool]
 		s.Now, s.Peak = now, Usage{max(s.Peak.Used, now.Used), max(s.Peak.Capacity, now.Capacity), now.Max}
 	}
-}
-
-func (h *Heap) notePoolsCollected() {
-	h.notePools()
-	for pool := range h.pools {
-		h.pools[pool].Collected = h.pools[pool].Now
-	}
+	return stats.pools()
 }
 
 func (h *Heap) readSpaces(fn func()) {

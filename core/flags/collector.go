@@ -93,7 +93,7 @@ var collectorFlags = []flag{
 	{"TLABSize", size{func(o *Options) *int { return &o.GC.TLABSize }, 64, core.MaxHeapSize, 512}, fixed,
 		"the size of a thread's first buffer after a collection"},
 	{"ResizeTLAB", onByDefault(func(o *Options) *bool { return &o.GC.FixedTLAB }), fixed,
-		"double the size of each next buffer, up to 32k"},
+		"double the size of each next buffer, up to 256k"},
 	{"TLABWasteTargetPercent", number{func(o *Options) *int { return &o.GC.TLABWastePercent }, 1, 100, 1}, fixed,
 		"the percentage of eden that a thread may leave unused in its buffer, on average"},
 	{"UseAdaptiveSizePolicy", onByDefault(func(o *Options) *bool { return &o.GC.NoAdaptiveSizing }), fixed,

@@ -11,13 +11,15 @@ import (
 	"sync"
 	"time"
 
+	"go.uber.org/atomic"
 	"golang.org/x/sys/unix"
 )
 
 // Logger writes messages to the outputs that want them. It is safe for concurrent use.
 type Logger struct {
-	started time.Time
-	finest  [tagCount]Level
+	started        time.Time
+	finest         [tagCount]atomic.Uint32
+	standardOutput io.Writer
 
 	lock  sync.Mutex
 	sinks []*sink
@@ -37,7 +39,7 @@ func Open(s Settings, standardOutput, standardError io.Writer) (*Logger, error) 
 	if len(s.outputs) == 0 {
 		return nil, nil
 	}
-	l := &Logger{started: time.Now()}
+	l := &Logger{started: time.Now(), standardOutput: standardOutput}
 	for _, out := range s.outputs {
 		to := standardOutput
 		if path, isFile := strings.CutPrefix(out.name, filePrefix); isFile {
@@ -51,7 +53,7 @@ func Open(s Settings, standardOutput, standardError io.Writer) (*Logger, error) 
 		}
 		l.sinks = append(l.sinks, &sink{output: out, Writer: to})
 		for tag, level := range out.levels {
-			l.finest[tag] = max(l.finest[tag], level)
+			l.finest[tag].Store(max(l.finest[tag].Load(), uint32(level)))
 		}
 	}
 	return l, nil
@@ -78,7 +80,31 @@ func (l *Logger) Close() (err error) {
 }
 
 // Enabled reports whether some output wants such messages.
-func (l *Logger) Enabled(tag Tag, level Level) bool { return l != nil && level <= l.finest[tag] }
+func (l *Logger) Enabled(tag Tag, level Level) bool {
+	return l != nil && uint32(level) <= l.finest[tag].Load()
+}
+
+// SetVerbose changes the level at which a tag goes to standard output.
+func (l *Logger) SetVerbose(tag Tag, level Level) {
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	i := slices.IndexFunc(l.sinks, func(s *sink) bool { return s.name == stdout })
+	if i < 0 {
+		i, l.sinks = len(l.sinks), append(l.sinks, &sink{output: *new(Settings).output(stdout), Writer: l.standardOutput})
+	}
+	l.sinks[i].levels[tag] = level
+	l.finest[tag].Store(max(l.finest[tag].Load(), uint32(level)))
+}
+
+// IsVerbose reports whether a tag's informative messages go to standard output.
+func (l *Logger) IsVerbose(tag Tag) bool {
+	if l == nil {
+		return false
+	}
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	return slices.ContainsFunc(l.sinks, func(s *sink) bool { return s.name == stdout && s.levels[tag] >= Info })
+}
 
 // Printf logs one line.
 func (l *Logger) Printf(tag Tag, level Level, format string, args ...any) {

@@ -35,7 +35,8 @@ type Service struct {
 
 	shared sharedCounters
 	// exhausted is set, with the world stopped, when the heap is first full.
-	exhausted bool
+	exhausted   bool
+	collections collectionWatch
 }
 
 // command is a row of the table.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/weft-jvm/weft/core"
+	"github.com/weft-jvm/weft/core/flags"
 	"github.com/weft-jvm/weft/heap"
 	"github.com/weft-jvm/weft/vm/native"
 )
@@ -39,6 +40,7 @@ func manages(e native.Env, collector string, pool int) bool {
 }
 
 func (s *Service) registerMemory(r *native.Registry) {
+	s.registerCollections(r)
 	r.Class(impls+"MemoryImpl", s.bindMemory)
 	r.Class(impls+"MemoryPoolImpl", s.bindPool)
 	r.Class(impls+"MemoryManagerImpl", func(c *native.Class) {
@@ -71,7 +73,7 @@ func (s *Service) registerMemory(r *native.Registry) {
 		native.Func1(c, "getTotalCompileTime", func(native.Env, core.Handle) (int64, error) {
 			return s.compilerStats().Time.Milliseconds(), nil
 		})
-		native.Func1(c, "getVerboseGC", func(e native.Env, _ core.Handle) (bool, error) { return e.Flags.Current().PrintGC, nil })
+		native.Func1(c, "getVerboseGC", func(e native.Env, _ core.Handle) (bool, error) { return e.Heap.IsVerbose(), nil })
 		native.Func1(c, "getVerboseClass", func(e native.Env, _ core.Handle) (bool, error) { return e.Loader.IsLogging(), nil })
 	})
 }
@@ -80,23 +82,37 @@ func nameOf(e native.Env, bean core.Handle, class string) string {
 	return e.Loader.GoString(native.FieldOf[core.Ref](impls+class, "name").Get(e, bean))
 }
 
+// shownPools leaves out the code cache if there is no compiler.
+func (s *Service) shownPools(e native.Env) []string {
+	names := poolNames(e)
+	if s.Compiler == nil {
+		return names[:len(names)-1]
+	}
+	return names
+}
+
+func poolIndex(e native.Env, pool core.Handle) int {
+	return slices.Index(poolNames(e), nameOf(e, pool, "MemoryPoolImpl"))
+}
+
+// thresholdIf is a threshold that is off, or one that cannot be set.
+func thresholdIf(supported bool) native.Argument {
+	if supported {
+		return native.Arg(int64(0))
+	}
+	return native.Arg(int64(-1))
+}
+
 func (s *Service) bindMemory(c *native.Class) {
+	native.Proc2(c, "setVerboseGC", func(e native.Env, _ core.Handle, on bool) error { return e.Heap.SetVerbose(on, e.Stdio[flags.Stdout]) })
 	native.Func0(c, "getMemoryPools0", func(e native.Env) (core.Handle, error) {
-		names := poolNames(e)
-		if s.Compiler == nil {
-			names = names[:len(names)-1]
-		}
-		noThreshold := native.Arg(int64(-1))
 		create := native.MethodOf(factory, "createMemoryPool", "(Ljava/lang/String;ZJJ)L"+beans+"MemoryPoolMXBean;")
-		return newBeans(e, "MemoryPool", names, func(i int, name native.Argument) (core.Handle, error) {
-			return create.CallObject(e, name, native.Arg(isHeapPool(i)), noThreshold, noThreshold)
+		return newBeans(e, "MemoryPool", s.shownPools(e), func(i int, name native.Argument) (core.Handle, error) {
+			return create.CallObject(e, name, native.Arg(isHeapPool(i)), thresholdIf(i == int(heap.OldPool)), thresholdIf(isHeapPool(i)))
 		})
 	})
 	native.Func0(c, "getMemoryManagers0", func(e native.Env) (core.Handle, error) {
-		create := native.MethodOf(factory, "createGarbageCollector", "(Ljava/lang/String;Ljava/lang/String;)L"+beans+"GarbageCollectorMXBean;")
-		return newBeans(e, "MemoryManager", collectorNames(e), func(_ int, name native.Argument) (core.Handle, error) {
-			return create.CallObject(e, name, native.Arg(core.Handle{}))
-		})
+		return newBeans(e, "MemoryManager", collectorNames(e), func(_ int, name native.Argument) (core.Handle, error) { return newCollectorBean(e, name) })
 	})
 	native.Func2(c, "getMemoryUsage0", func(e native.Env, _ core.Handle, ofHeap bool) (core.Handle, error) {
 		if ofHeap {
@@ -131,9 +147,13 @@ func newBeans(e native.Env, kind string, names []string, create func(int, native
 	})
 }
 
-// chooseBeans returns some of the pools or managers, which the library creates once and keeps.
+// allBeans returns the pools or the managers, which the library creates once and keeps.
+func allBeans(e native.Env, kind string) (core.Handle, error) {
+	return native.MethodOf(impls+"MemoryImpl", "get"+kind+"s", "()[L"+beans+kind+"MXBean;").CallObject(e)
+}
+
 func chooseBeans(e native.Env, kind string, wanted func(index int) bool) (core.Handle, error) {
-	all, err := native.MethodOf(impls+"MemoryImpl", "get"+kind+"s", "()[L"+beans+kind+"MXBean;").CallObject(e)
+	all, err := allBeans(e, kind)
 	if err != nil {
 		return core.Handle{}, err
 	}
@@ -154,11 +174,9 @@ func newUsage(e native.Env, initial int, u heap.Usage) (core.Handle, error) {
 }
 
 func (s *Service) bindPool(c *native.Class) {
-	indexOf := func(e native.Env, pool core.Handle) int {
-		return slices.Index(poolNames(e), nameOf(e, pool, "MemoryPoolImpl"))
-	}
+	s.bindThresholds(c)
 	statsOf := func(e native.Env, pool core.Handle) heap.PoolStats {
-		index := indexOf(e, pool)
+		index := poolIndex(e, pool)
 		if isHeapPool(index) {
 			return e.Heap.PoolStats(heap.Pool(index))
 		}
@@ -177,13 +195,13 @@ func (s *Service) bindPool(c *native.Class) {
 		return newUsage(e, undefinedSize, statsOf(e, this).Peak)
 	})
 	native.Func1(c, "getCollectionUsage0", func(e native.Env, this core.Handle) (core.Handle, error) {
-		if !isHeapPool(indexOf(e, this)) {
+		if !isHeapPool(poolIndex(e, this)) {
 			return core.Handle{}, nil
 		}
 		return newUsage(e, undefinedSize, statsOf(e, this).Collected)
 	})
 	native.Proc1(c, "resetPeakUsage0", func(e native.Env, this core.Handle) error {
-		if index := indexOf(e, this); isHeapPool(index) {
+		if index := poolIndex(e, this); isHeapPool(index) {
 			e.Heap.ResetPeak(heap.Pool(index))
 		} else if poolNames(e)[index] == codePool {
 			s.Compiler.ResetCodePeak()
@@ -191,7 +209,7 @@ func (s *Service) bindPool(c *native.Class) {
 		return nil
 	})
 	native.Func1(c, "getMemoryManagers0", func(e native.Env, this core.Handle) (core.Handle, error) {
-		pool := indexOf(e, this)
+		pool := poolIndex(e, this)
 		return chooseBeans(e, "MemoryManager", func(i int) bool { return manages(e, collectorNames(e)[i], pool) })
 	})
 }

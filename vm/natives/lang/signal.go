@@ -106,20 +106,31 @@ func (rt *Runtime) Deliver(signal unix.Signal) {
 	if !caught {
 		return
 	}
-	t, err := rt.parts.Threads.NewThread(0, true)
+	err := rt.StartDaemon("Signal Dispatcher", func(e native.Env) error {
+		_, err := native.MethodOf("jdk/internal/misc/Signal", "dispatch", "(I)V").Call(e, native.Arg(int32(signal)))
+		return err
+	})
 	if err != nil {
 		_, _ = fmt.Fprintf(rt.parts.Stdio[2], "weft: cannot handle %s: %v\n", unix.SignalName(signal), err)
-		return
+	}
+}
+
+// StartDaemon runs body on a new thread of the system group, and does not wait.
+func (rt *Runtime) StartDaemon(name string, body func(native.Env) error) error {
+	t, err := rt.parts.Threads.NewThread(0, true)
+	if err != nil {
+		return err
 	}
 	rt.parts.Threads.Start(t, func() {
 		defer rt.Recover(t)
 		e := rt.threads.env(t)
-		err := rt.threads.attach(e, rt.threads.systemGroup, "Signal Dispatcher")
+		err := rt.threads.attach(e, rt.threads.systemGroup, name)
 		if err == nil {
-			_, err = native.MethodOf("jdk/internal/misc/Signal", "dispatch", "(I)V").Call(e, native.Arg(int32(signal)))
+			err = body(e)
 		}
 		if t.Object != core.Null {
 			rt.EndThread(t, err)
 		}
 	})
+	return nil
 }

@@ -63,7 +63,7 @@ func (b *beans) bindVM(c *native.Class) {
 	native.Proc0(c, "initOptionalSupportFields", func(e native.Env) (err error) {
 		for _, feature := range [...]string{
 			"threadContentionMonitoring", "currentThreadCpuTime", "otherThreadCpuTime", "objectMonitorUsage", "synchronizerUsage",
-			"remoteDiagnosticCommands", "compTimeMonitoring",
+			"remoteDiagnosticCommands", "compTimeMonitoring", "gcNotification",
 		} {
 			err = errors.Join(err, native.StaticOf[bool](vmManagement, feature+"Support").Set(e, true))
 		}
