@@ -239,15 +239,7 @@ func (c *copier) evacuate(r core.Ref, from role) core.Ref {
 		return Mark(header.Load()).forwardee()
 	}
 	buffer.top += n
-	if n <= 4 { // most objects are too short to be worth a call, and none has fewer than two words
-		type pair [2]uint64
-		to, source := c.Object(moved), c.Object(r)
-		tail := core.Addr(bytesIn(n - 2))
-		*core.At[pair](to) = *core.At[pair](source)
-		*core.At[pair](to + tail) = *core.At[pair](source + tail)
-	} else {
-		copy(wordsAt(c.Memory, moved, n), wordsAt(c.Memory, r, n))
-	}
+	copyBody(c.Object(moved), c.Object(r), bytesIn(n))
 	*core.At[Mark](c.Object(moved)) = mark
 
 	if c.copied[from&newborn] += n; stays {
@@ -263,6 +255,24 @@ func (c *copier) evacuate(r core.Ref, from role) core.Ref {
 		c.scan(moved, class, true)
 	}
 	return moved
+}
+
+// copyBody copies an object but for its mark word, a wide load of which would wait for the store that has just
+// forwarded it. Most objects are too short to be worth a call of copy, and none has fewer than two words.
+func copyBody(to, from core.Addr, size int) {
+	const word, short = 8, 96
+	type pair [2]uint64
+	switch tail := core.Addr(size - 2*word); {
+	case size > short:
+		copy(core.SliceAt[byte](to+word, size-word), core.SliceAt[byte](from+word, size-word))
+	case tail == 0:
+		*core.At[uint64](to + word) = *core.At[uint64](from + word)
+	default:
+		for at := core.Addr(word); at < tail; at += 2 * word {
+			*core.At[pair](to + at) = *core.At[pair](from + at)
+		}
+		*core.At[pair](to + tail) = *core.At[pair](from + tail)
+	}
 }
 
 // refill returns a buffer with room for n words, or nil. A worker that is alone gets the words that follow

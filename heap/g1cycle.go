@@ -28,7 +28,7 @@ func (g *garbageFirst) trackOld() {
 // assist lends the rest of a pause to the marker if the heap is about to fill up. That slows the program down, as
 // eden shrinks, until the cycle keeps up with it.
 func (g *garbageFirst) assist(p pause, start time.Duration) {
-	if free := g.maxRegions() - g.regions.inUse; g.marking && free < g.maxRegions()*2*reservePercent/100 {
+	if free := g.maxRegions() - g.regions.inUse; g.marking && free < g.maxRegions()*reservePercent/100 {
 		m, deadline := &g.tracing, start+time.Duration(g.policy.aim)
 		m.workers, m.stop = g.config.Workers, func() bool { return p.now() > deadline }
 		m.drain()

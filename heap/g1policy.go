@@ -113,7 +113,7 @@ func (g *garbageFirst) initiatingSize() int {
 	case !g.policy.measured:
 		return most / 100 * initialInitiatingPercent
 	default:
-		return most - most/100*reservePercent - g.edenTarget*g.regions.bytes() - int(1.5*g.policy.growth.value())
+		return most - most/100*reservePercent - g.edenTarget*g.regions.bytes() - int(g.policy.growth.mean)
 	}
 }
 

@@ -41,4 +41,6 @@ func TestCollectorFlagsThatContradictAreRefused(t *testing.T) {
 	assert.Equal(t, []string{"weft: warning: Ignoring option CMSInitiatingOccupancyFraction; it has no meaning under UseG1GC"}, o.Notes)
 }
 
-func parseWords(options string) (*Options, error) { return Parse(strings.Fields(options+" Main"), environment()) }
+func parseWords(options string) (*Options, error) {
+	return Parse(strings.Fields(options+" Main"), environment())
+}

@@ -2,10 +2,12 @@ package command
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 
 	"github.com/weft-jvm/weft/core"
+	"github.com/weft-jvm/weft/core/flags"
 	"github.com/weft-jvm/weft/heap"
 	"github.com/weft-jvm/weft/threads"
 	"github.com/weft-jvm/weft/vm/native"
@@ -114,9 +116,9 @@ func (s *Service) newGcInfo(e native.Env, builder core.Handle, c *heap.Collectio
 	if err != nil {
 		return core.Handle{}, err
 	}
-	return native.MethodOf(gcInfo, "<init>", "(JJJ"+usageArray+usageArray+"[Ljava/lang/Object;L"+gcInfoBuilder+";)V").New(e,
-		native.Arg(int64(c.Number)), native.Arg(c.Start.Milliseconds()), native.Arg(c.End.Milliseconds()),
-		native.Arg(arrays[0]), native.Arg(arrays[1]), native.Arg(attributes), native.Arg(builder))
+	return native.MethodOf(gcInfo, "<init>", "(L"+gcInfoBuilder+";JJJ"+usageArray+usageArray+"[Ljava/lang/Object;)V").New(e,
+		native.Arg(builder), native.Arg(int64(c.Number)), native.Arg(c.Start.Milliseconds()), native.Arg(c.End.Milliseconds()),
+		native.Arg(arrays[0]), native.Arg(arrays[1]), native.Arg(attributes))
 }
 
 func (s *Service) wish(change func(*collectionWishes)) (err error) {
@@ -159,8 +161,10 @@ func (s *Service) reportCollections(e native.Env) error {
 		}
 		if err = s.report(e, &c, &wishes); errors.Is(err, threads.ErrAbandoned) {
 			return err
+		} else if err != nil {
+			e.Pending = core.Null
+			_, _ = fmt.Fprintf(e.Stdio[flags.Stderr], "weft: warning: a listener has missed a collection: %v\n", err)
 		}
-		e.Pending = core.Null
 	}
 }
 

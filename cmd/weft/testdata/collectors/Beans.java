@@ -11,8 +11,8 @@ public class Beans {
 
     public static void main(String[] args) throws Exception {
         var news = new LinkedBlockingQueue<String>();
-        var collectors = ManagementFactory.getPlatformMXBeans(com.sun.management.GarbageCollectorMXBean.class);
-        var old = collectors.get(1);
+        var collectors = ManagementFactory.getGarbageCollectorMXBeans();
+        var old = (com.sun.management.GarbageCollectorMXBean) collectors.get(1);
         System.out.println(collectors.get(0).getName() + ", " + old.getName() + List.of(old.getMemoryPoolNames()) + " " + old.getLastGcInfo());
         ((NotificationEmitter) old).addNotificationListener((n, unused) -> {
             var info = GarbageCollectionNotificationInfo.from((CompositeData) n.getUserData());
