@@ -196,7 +196,7 @@ func TestCommands(t *testing.T) {
 func TestAProgramReachesTheSameThroughMXBeans(t *testing.T) {
 	t.Parallel()
 	s := openShop(t, "-XX:HeapDumpPath=here", "-Xms32m", "-XX:-UsePerfData")
-	assert.Equal(t, "answer [PS Scavenge[PS Eden Space, PS Survivor Space], PS MarkSweep[PS Eden Space, PS Survivor Space, PS Old Gen], 1, 33554432]\n", s.ask("memory"))
+	assert.Equal(t, "answer [PS MarkSweep[PS Eden Space, PS Survivor Space, PS Old Gen], PS Scavenge[PS Eden Space, PS Survivor Space], 1, 33554432]\n", s.ask("memory"))
 	assert.Equal(t, "answer [VM option: HeapDumpPath value: here  origin: VM_CREATION (read-write), "+
 		"VM option: HeapDumpGzipLevel value: 3  origin: MANAGEMENT (read-write), "+
 		"VM option: MaxHeapSize value: 33554432  origin: VM_CREATION (read-only)]\n", s.ask("flag"))

@@ -25,7 +25,7 @@ var meaningless = [...]struct{ reason, names string }{
 		SegmentedCodeCache UseCodeCacheFlushing AggressiveOpts OptimizeStringConcat UseFastAccessorMethods`},
 	{"the compiler takes no directions, and its frames have one form",
 		"CompileCommand MaxInlineLevel MaxInlineSize FreqInlineSize DebugNonSafepoints PreserveFramePointer"},
-	{"objects have one layout, threads always have buffers, and tables grow by themselves", "UseCompactObjectHeaders UseTLAB ResizeTLAB StringTableSize"},
+	{"objects have one layout, and tables grow by themselves", "UseCompactObjectHeaders StringTableSize"},
 	{"a failure of the VM is reported on standard error", "ErrorFile"},
 	{"memory outside the heap is not tracked", "NativeMemoryTracking"},
 	{"the JDK's internals are always encapsulated; use --add-opens", "--illegal-access"},

@@ -11,7 +11,8 @@ public class Beans {
 
     public static void main(String[] args) throws Exception {
         var news = new LinkedBlockingQueue<String>();
-        var collectors = ManagementFactory.getGarbageCollectorMXBeans();
+        var collectors = new ArrayList<>(ManagementFactory.getGarbageCollectorMXBeans());
+        collectors.sort(Comparator.comparing(c -> c.getMemoryPoolNames().length)); // the library lists them in the order of a hash table
         var old = (com.sun.management.GarbageCollectorMXBean) collectors.get(1);
         System.out.println(collectors.get(0).getName() + ", " + old.getName() + List.of(old.getMemoryPoolNames()) + " " + old.getLastGcInfo());
         ((NotificationEmitter) old).addNotificationListener((n, unused) -> {

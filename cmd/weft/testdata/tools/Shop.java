@@ -53,7 +53,7 @@ public class Shop {
                 List<Object> facts = new ArrayList<>();
                 System.gc();
                 for (var gc : ManagementFactory.getGarbageCollectorMXBeans()) facts.add(gc.getName() + List.of(gc.getMemoryPoolNames()));
-                facts.add(ManagementFactory.getGarbageCollectorMXBeans().get(1).getCollectionCount());
+                facts.add(ManagementFactory.getGarbageCollectorMXBeans().stream().mapToLong(gc -> gc.getCollectionCount()).sum());
                 facts.add(ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getMax());
                 for (var pool : ManagementFactory.getMemoryPoolMXBeans()) {
                     if (pool.getUsage().getUsed() > pool.getPeakUsage().getUsed()) facts.add(pool.getName() + " is above its peak");
