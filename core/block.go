@@ -22,7 +22,8 @@ const MaxArgSlots = 256
 //	| reserve | ... Java stack, growing down | Block | lock stack, growing up ... |
 //	          StackLimit             StackBase       LockBase             LockLimit
 //
-// Others touch only Guard, unless the thread is stopped.
+// Others touch only Guard, unless the thread is stopped. While a thread waits, all but Args may be copied
+// elsewhere, so nothing keeps a block's address, and only SP and the limits of the stacks point near it.
 type Block struct {
 	// Guard is StackLimit, or ArmedGuard: one comparison is both the stack check and the poll.
 	Guard atomic.Uint64
@@ -46,8 +47,9 @@ type Block struct {
 	// OwnerBits is ID, shifted to where a mark word holds its owner.
 	OwnerBits uint64
 
-	// Object is the java.lang.Thread, and Pending the exception in flight. Both are roots.
-	Object, Pending Ref
+	// Current is a copy of the thread's java.lang.Thread, made whenever Go calls Java, and Pending the
+	// exception in flight. Both are roots.
+	Current, Pending Ref
 
 	// SP is the newest frame whenever the thread is outside the interpreter's loop and compiled
 	// code. It equals StackBase when there is none.

@@ -21,3 +21,6 @@ func stringAt(a Addr, n int) string { return unsafe.String(At[byte](a), n) }
 
 // RefIn views a slot as the reference that it holds, for the collector to update.
 func RefIn(s *Slot) *Ref { return (*Ref)(unsafe.Pointer(s)) }
+
+// BlockHeaderSize is the size of a [Block] without its Args, which come last.
+const BlockHeaderSize = int(unsafe.Offsetof(Block{}.Args))

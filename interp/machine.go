@@ -155,13 +155,14 @@ func (m *Machine) BeginOutermost(t *threads.Thread, method *core.Method, args ..
 	return m.transferOutermost(t, Calling(method))
 }
 
-// Resume completes the native method in which a thread has waited, and goes on as [Machine.BeginOutermost] does.
+// Resume completes the native method in which a thread has waited, and goes on as [Machine.BeginOutermost]
+// does. If the method has a result, the last step has left it in the first of Block.Args.
 func (m *Machine) Resume(t *threads.Thread, outcome error) error {
 	if outcome = t.Interject(outcome); outcome != nil {
 		outcome = m.raise(t, outcome)
 	}
 	Pop(t)
-	return m.transferOutermost(t, Outcome(0, outcome))
+	return m.transferOutermost(t, Outcome(t.Args[0], outcome))
 }
 
 func (m *Machine) transferOutermost(t *threads.Thread, next Transfer) error {
@@ -177,7 +178,12 @@ func (m *Machine) pushEntry(t *threads.Thread, method *core.Method, args []core.
 	if t.SP-entryFrameSize < t.StackLimit || t.Upcalls == maxUpcalls {
 		return m.raise(t, core.StackOverflowError.New())
 	}
-	push(t, Entry, entryFrameSize, 0)
+	size := uint32(entryFrameSize)
+	if t.Upcalls == 0 {
+		size = FrameHeaderSize // there is only one of these, and it is copied with a waiting thread
+	}
+	push(t, Entry, size, 0)
+	t.Current = t.Object
 	copy(t.Args[:], args)
 	t.Upcalls++
 	return nil

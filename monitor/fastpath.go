@@ -147,7 +147,7 @@ func push(t *threads.Thread, obj core.Ref, displaced uint64) {
 }
 
 func (r *Record) tryAcquire(t *threads.Thread) bool {
-	return r.Owner.Load() == 0 && r.Owner.CompareAndSwap(0, t.OwnerBits)
+	return r.Owner.Load() == 0 && r.Owner.CompareAndSwap(0, uint64(heap.LightMark(t.ID))) // t may be waiting, and its block moving
 }
 
 func (r *Record) ownerID() core.ThreadID { return core.ThreadID(r.Owner.Load() >> threads.OwnerShift) }

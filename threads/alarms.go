@@ -1,11 +1,10 @@
 package threads
 
 import (
-	"container/heap"
 	"os"
-	"sync"
 	"time"
 
+	"golang.org/x/sys/cpu"
 	"golang.org/x/sys/unix"
 )
 
@@ -13,8 +12,9 @@ import (
 // park of 50 µs take twenty times that; a timerfd wakes Go's poller on time.
 type systemClock struct {
 	origin time.Time
+	_      cpu.CacheLinePad // every reading of the clock needs the origin
 
-	lock    sync.Mutex
+	lock    briefMutex
 	pending alarms
 	// bell is made for the first timer. It rings at ringsAt, or never.
 	bell    *os.File
@@ -64,28 +64,34 @@ func (c *systemClock) close() {
 
 func (c *systemClock) listen() {
 	var rings [8]byte
+	var batch [16]*alarm
 	for {
 		if _, err := c.bell.Read(rings[:]); err != nil {
 			return
 		}
-		for a := c.takeDue(); a != nil; a = c.takeDue() {
-			a.fire()
+		for due := c.takeDue(batch[:0]); len(due) > 0; due = c.takeDue(due[:0]) {
+			for _, a := range due {
+				a.fire()
+			}
+			clear(due)
 		}
 	}
 }
 
-// takeDue returns an alarm whose time has come, or else sets the bell for the next.
-func (c *systemClock) takeDue() *alarm {
+// takeDue fills an empty slice with alarms whose time has come. If there are none, it sets the bell for the next.
+func (c *systemClock) takeDue(due []*alarm) []*alarm {
+	now := Deadline(c.Nanos())
 	c.lock.Lock()
 	defer c.lock.Unlock()
-	if len(c.pending) > 0 && c.pending[0].due <= Deadline(c.Nanos()) {
-		due, _ := heap.Pop(&c.pending).(*alarm)
-		return due
+	for len(due) < cap(due) && len(c.pending) > 0 && c.pending[0].due <= now {
+		due = append(due, c.pending.remove(0))
 	}
-	if c.ringsAt = Never; len(c.pending) > 0 {
-		c.ringBy(c.pending[0].due)
+	if len(due) == 0 {
+		if c.ringsAt = Never; len(c.pending) > 0 {
+			c.ringBy(c.pending[0].due)
+		}
 	}
-	return nil
+	return due
 }
 
 // ringBy needs the lock. A bell that rings too early is left alone, so most timeouts cost no system call.
@@ -101,23 +107,21 @@ func (c *systemClock) ringBy(due Deadline) {
 type alarm struct {
 	clock *systemClock
 	fire  func()
-	due   Deadline
 	index int // in clock.pending, or idle
 }
 
 const idle = -1
 
 func (a *alarm) Reset(d time.Duration) (wasPending bool) {
-	c := a.clock
+	c, due := a.clock, after(a.clock, d)
 	c.lock.Lock()
 	defer c.lock.Unlock()
-	a.due = after(c, d)
 	if wasPending = a.index != idle; wasPending {
-		heap.Fix(&c.pending, a.index)
-	} else {
-		heap.Push(&c.pending, a)
+		c.pending.remove(a.index)
 	}
-	c.ringBy(a.due)
+	c.pending = append(c.pending, entry{})
+	c.pending.place(entry{due, a}, len(c.pending)-1)
+	c.ringBy(due)
 	return wasPending
 }
 
@@ -125,30 +129,52 @@ func (a *alarm) Stop() (wasPending bool) {
 	a.clock.lock.Lock()
 	defer a.clock.lock.Unlock()
 	if wasPending = a.index != idle; wasPending {
-		heap.Remove(&a.clock.pending, a.index)
+		a.clock.pending.remove(a.index)
 	}
 	return wasPending
 }
 
-// alarms is a heap with the earliest first.
-type alarms []*alarm
+// alarms is a heap with the earliest first. The times lie in the heap itself, and an entry's children side
+// by side, so that a step down costs one cache miss however many threads sleep.
+type alarms []entry
 
-func (h alarms) Len() int           { return len(h) }
-func (h alarms) Less(i, j int) bool { return h[i].due < h[j].due }
-
-func (h alarms) Swap(i, j int) {
-	h[i], h[j] = h[j], h[i]
-	h[i].index, h[j].index = i, j
+type entry struct {
+	due Deadline
+	*alarm
 }
 
-func (h *alarms) Push(element any) {
-	a, _ := element.(*alarm)
-	a.index, *h = len(*h), append(*h, a)
+const children = 4
+
+func (h *alarms) remove(i int) *alarm {
+	removed, last := (*h)[i].alarm, len(*h)-1
+	moved := (*h)[last]
+	if (*h)[last], *h = (entry{}), (*h)[:last]; i != last {
+		h.place(moved, i)
+	}
+	removed.index = idle
+	return removed
 }
 
-func (h *alarms) Pop() any {
-	last := len(*h) - 1
-	a := (*h)[last]
-	a.index, (*h)[last], *h = idle, nil, (*h)[:last]
-	return a
+// place puts an entry where it belongs, starting from a gap.
+func (h alarms) place(e entry, gap int) {
+	fillFrom := func(i int) {
+		h[gap] = h[i]
+		h[gap].index, gap = gap, i
+	}
+	for gap > 0 && h[(gap-1)/children].due > e.due {
+		fillFrom((gap - 1) / children)
+	}
+	for first := children*gap + 1; first < len(h); first = children*gap + 1 {
+		earliest := first
+		for i := first + 1; i < min(first+children, len(h)); i++ {
+			if h[i].due < h[earliest].due {
+				earliest = i
+			}
+		}
+		if h[earliest].due >= e.due {
+			break
+		}
+		fillFrom(earliest)
+	}
+	h[gap], e.index = e, gap
 }

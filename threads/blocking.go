@@ -79,18 +79,48 @@ func (t *Thread) suspend(e event, how attachment) (next *Thread, suspended bool)
 	if event(t.events.Load())&e != 0 {
 		return nil, false
 	}
-	r := t.registry
-	t.leave(claimable)
+	r, stows := t.registry, t.beginLeaving(how)
 	r.lock.Lock() // held from expect to release, so that no poster readies a thread that has a token
 	if suspended = t.expect(e); suspended {
-		t.attachment, next = how, r.release(t)
+		t.finishLeaving(how, stows)
+		next = r.release(t)
 		t.noteWait()
 	}
 	r.lock.Unlock()
 	if !suspended {
-		t.enter()
+		t.cancelLeaving(stows)
 	}
 	return next, suspended
+}
+
+// beginLeaving stops running, in order to give up the token, and reports whether the thread is to be stowed.
+// finishLeaving follows, under the scheduler's lock, or else cancelLeaving.
+func (t *Thread) beginLeaving(how attachment) (stows bool) {
+	r := t.registry
+	if how == bound || t.stack.size != r.stackSize || t.Watcher != nil || !r.isCrowded.Load() {
+		t.leave(claimable)
+		return false
+	}
+	t.leave(moving)
+	if stows = t.copyToImage(); !stows {
+		t.state.Store(claimable)
+	}
+	return stows
+}
+
+func (t *Thread) finishLeaving(how attachment, stows bool) {
+	if t.attachment = how; stows {
+		t.stow()
+		t.state.Store(claimable)
+	}
+}
+
+func (t *Thread) cancelLeaving(stows bool) {
+	if stows {
+		t.state.Store(running)
+	} else {
+		t.enter()
+	}
 }
 
 // suspendHere keeps the goroutine, and returns once one of the events has been posted. It takes them.
@@ -100,7 +130,7 @@ func (t *Thread) suspendHere(e event) {
 		<-t.wake
 		t.enter()
 	}
-	t.take(e)
+	t.takeAwaited(e)
 }
 
 // await suspends the thread until an event or the deadline. It may return early.
@@ -110,7 +140,6 @@ func (t *Thread) await(e event, deadline Deadline) error {
 	}
 	if e = t.setTimer(e, deadline); e != 0 {
 		t.suspendHere(e)
-		t.stopTimer(e)
 	}
 	return t.checkAbandoned()
 }
@@ -134,10 +163,12 @@ func (t *Thread) setTimer(e event, deadline Deadline) event {
 	return e | timedOut | abandoned
 }
 
-func (t *Thread) stopTimer(e event) {
-	if e&timedOut != 0 {
+// takeAwaited ends a wait for the events that setTimer returned.
+func (t *Thread) takeAwaited(e event) {
+	if e&^event(t.events.Load())&timedOut != 0 {
 		t.timer.Stop()
 	}
+	t.take(e)
 }
 
 func (t *Thread) checkAbandoned() error {
@@ -276,13 +307,16 @@ func (t *Thread) ReadyIO() { t.post(ioReady) }
 // so callers try their I/O in a loop.
 func (t *Thread) AwaitIO(deadline Deadline) error { return t.await(ioReady, deadline) }
 
+// AwaitIOThen is [Thread.AwaitIO] for a wait in steps.
+func (t *Thread) AwaitIOThen(then Step) error { return t.awaitThen(ioReady, Never, then) }
+
 // Abandon makes the thread unwind with [ErrAbandoned]. Any goroutine may call it.
 func (t *Thread) Abandon() {
 	t.post(abandoned)
 	r := t.registry
 	r.lock.Lock()
 	defer r.lock.Unlock()
-	if !r.closed && r.byID[t.ID] == t {
-		t.arm()
+	if !r.closed && r.byID.find(t.ID) == t {
+		t.alert()
 	}
 }

@@ -1,7 +1,6 @@
 package threads
 
 import (
-	"errors"
 	"runtime/debug"
 )
 
@@ -17,10 +16,17 @@ const maxSpareCarriers = 1024
 
 // ErrUnwinding is the result of a [Step] that has arranged a wait. It is never wrapped. Whoever gets it
 // returns it at once, or calls [Thread.Finish].
-var ErrUnwinding = errors.New("the thread is about to wait")
+var ErrUnwinding error = unwinding{}
+
+type unwinding struct{}
+
+func (unwinding) Error() string { return "the thread is about to wait" }
 
 // IsUnwinding reports whether err is [ErrUnwinding].
-func IsUnwinding(err error) bool { return err == ErrUnwinding } //nolint:errorlint
+func IsUnwinding(err error) bool {
+	_, is := err.(unwinding) //nolint:errorlint
+	return is
+}
 
 // Step is what a thread does when a wait has ended, perhaps early, or with [ErrAbandoned]. It returns the
 // outcome of the whole operation, or arranges another wait.
@@ -109,11 +115,14 @@ func (t *Thread) Finish(err error) error {
 // UnwindOrFinish is [Thread.Finish] for a native method that has no result and nothing left to do. It
 // leaves the waiting to the carrier if it can.
 func (t *Thread) UnwindOrFinish(err error) error {
-	if t.Unwinds && t.Upcalls == 1 && !t.pinned {
+	if t.CanUnwind() {
 		return err
 	}
 	return t.Finish(err)
 }
+
+// CanUnwind reports whether the native method that the thread is in may return [ErrUnwinding].
+func (t *Thread) CanUnwind() bool { return t.Unwinds && t.Upcalls == 1 && !t.pinned }
 
 // Roam does a task as the running thread, on whichever goroutines carry it, and returns its result on this one.
 func (t *Thread) Roam(task Task) error {
@@ -144,6 +153,7 @@ func (r *Registry) carry(t *Thread) {
 			t = r.scout()
 		}
 		for t != nil && t.attachment == loose {
+			t.token.outlook.warm()
 			if t.enter(); t.then == nil {
 				t = r.proceed(t, t.task.Begin(t))
 			} else {
@@ -192,22 +202,22 @@ func (t *Thread) beginWait() (next *Thread, isLoose bool) {
 }
 
 func (t *Thread) yieldLoose() (next *Thread, isLoose bool) {
-	r := t.registry
-	t.leave(claimable)
+	r, stows := t.registry, t.beginLeaving(loose)
 	r.lock.Lock()
 	if isLoose = r.anyInLine(); isLoose {
-		t.attachment, next = loose, r.requeue(t)
+		t.finishLeaving(loose, stows)
+		next = r.requeue(t, true)
 	}
 	r.lock.Unlock()
 	if !isLoose {
-		t.enter()
+		t.cancelLeaving(stows)
+		t.yieldInVain()
 	}
 	return next, isLoose
 }
 
 func (t *Thread) endWait() error {
-	t.take(t.awaited)
-	t.stopTimer(t.awaited)
+	t.takeAwaited(t.awaited)
 	err := t.step(t.checkAbandoned())
 	if IsUnwinding(err) {
 		return err

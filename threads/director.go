@@ -32,7 +32,7 @@ func (r *Registry) Direct(d Director) { r.director = d }
 func (r *Registry) Renumber() {
 	r.lock.Lock()
 	defer r.lock.Unlock()
-	if len(r.byID) != 0 {
+	if r.byID.count != 0 {
 		panic("threads: renumbering while a thread lives")
 	}
 	r.lastID, r.census = 0, Census{}

@@ -1,6 +1,8 @@
 package threads
 
 import (
+	"runtime"
+
 	"go.uber.org/atomic"
 
 	"github.com/weft-jvm/weft/core"
@@ -10,6 +12,7 @@ import (
 //
 //	claimable <-> claimed             by a claimer, which holds Thread.claim
 //	claimable <-> running -> ended    by the thread
+//	claimable <-> moving <-> running  by the thread, as it is stowed and unstowed; others wait
 //	running   --> hasMail             by a sender, which holds Thread.claim
 //	hasMail   --> running             by the thread, which holds Thread.claim
 const (
@@ -17,6 +20,7 @@ const (
 	claimed
 	running
 	hasMail
+	moving
 	ended
 )
 
@@ -33,7 +37,11 @@ type message struct {
 	reply    chan struct{} // in place of sender, for a plain goroutine
 }
 
+// arm is for the thread, for whoever has stopped it, and for the sender of its mail.
 func (t *Thread) arm() { t.Guard.Store(core.ArmedGuard) }
+
+// alert is arm for any other goroutine, which holds the scheduler's lock.
+func (t *Thread) alert() { t.guard.Store(core.ArmedGuard) }
 
 // isRunning is for the goroutine that t belongs to. t may be nil.
 func (t *Thread) isRunning() bool {
@@ -53,13 +61,23 @@ func (t *Thread) leave(state uint32) {
 
 // enter makes the holder of a token run, after waiting out any claim.
 func (t *Thread) enter() {
-	if !t.state.CompareAndSwap(claimable, running) {
-		t.claim.Lock()
+	if t.isStowed {
+		t.outwaitClaim(moving)
+		t.unstow()
 		t.state.Store(running)
-		t.claim.Unlock()
+	} else {
+		t.outwaitClaim(running)
 	}
 	if t.Watcher != nil {
 		t.Watcher.Running(int(t.token.number), int64(t.token.granted-t.registry.originTicks))
+	}
+}
+
+func (t *Thread) outwaitClaim(state uint32) {
+	if !t.state.CompareAndSwap(claimable, state) {
+		t.claim.Lock()
+		t.state.Store(state)
+		t.claim.Unlock()
 	}
 }
 
@@ -155,6 +173,8 @@ func (r *Registry) deliver(sender, target *Thread, fn func()) (posted *message, 
 		switch state := target.state.Load(); {
 		case state == ended:
 			return nil, false
+		case state == moving:
+			runtime.Gosched()
 		case state == claimable && target.state.CompareAndSwap(claimable, claimed):
 			fn()
 			r.lock.Lock()

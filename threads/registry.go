@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"go.uber.org/atomic"
+	"golang.org/x/sys/cpu"
 
 	"github.com/weft-jvm/weft/core"
 )
@@ -28,18 +29,20 @@ type Config struct {
 // Registry holds the threads of one VM.
 type Registry struct {
 	scheduler
+	_ cpu.CacheLinePad
 
-	stacks    stackPool
-	stackSize int
-	peer      Peer
-	director  Director
-	atEnd     []func(*Thread)
-	atBirth   func(*Thread)
+	peer     Peer
+	director Director
+	atEnd    []func(*Thread)
+	atBirth  func(*Thread)
 
 	onStop     []func(Stop)
 	newWatcher func(*Thread) Watcher
 
 	timesContention atomic.Bool
+	isCrowded       atomic.Bool // whether loose threads are stowed
+
+	_ cpu.CacheLinePad // what comes before is read at every switch
 
 	world   sync.Mutex // held by whoever stops the world
 	stopper atomic.Pointer[Thread]
@@ -48,8 +51,9 @@ type Registry struct {
 	spareCount atomic.Int32
 
 	// The scheduler's lock guards the rest.
-	byID               map[core.ThreadID]*Thread
+	byID               index
 	oldest, newest     *Thread
+	housed, reserved   int // the threads that have a block, and the most for which stacks have been mapped
 	lastID             core.ThreadID
 	started            int // and not yet ended
 	nonDaemons         int // among those
@@ -61,12 +65,8 @@ type Registry struct {
 
 // NewRegistry returns a registry with no threads.
 func NewRegistry(c Config) *Registry {
-	r := &Registry{
-		stacks:    stackPool{sizes: make(map[int]*stackSupply)},
-		stackSize: cmp.Or(c.DefaultStackSize, defaultStackSize),
-		spare:     make(chan *Thread),
-		byID:      make(map[core.ThreadID]*Thread),
-	}
+	r := &Registry{spare: make(chan *Thread)}
+	r.stacks.sizes, r.stackSize = make(map[int]*stackSupply), roundStackSize(cmp.Or(c.DefaultStackSize, defaultStackSize))
 	if c.Clock == nil {
 		c.Clock = newSystemClock()
 	}
@@ -97,52 +97,101 @@ func (r *Registry) AtBirth(fn func(*Thread)) { r.atBirth = fn }
 // NewThread registers a thread that is claimable and has yet to start. A stackSize of zero means the
 // default. It fails with an OutOfMemoryError if there is no room for the stack.
 func (r *Registry) NewThread(stackSize int, daemon bool) (*Thread, error) {
-	if stackSize <= 0 {
-		stackSize = r.stackSize
+	return r.newThread(stackSize, daemon, false)
+}
+
+// NewTaskThread is like [Registry.NewThread], but the thread may have no stack until it runs.
+func (r *Registry) NewTaskThread(stackSize int, daemon bool) (*Thread, error) {
+	return r.newThread(stackSize, daemon, r.atBirth == nil && r.newWatcher == nil && r.director == nil)
+}
+
+func (r *Registry) newThread(stackSize int, daemon, mayStow bool) (*Thread, error) {
+	t := &Thread{registry: r, stack: stack{size: r.stackSize}, daemon: daemon}
+	if stackSize > 0 {
+		t.stack.size = roundStackSize(stackSize)
 	}
-	s, err := r.stacks.take(stackSize)
-	if err != nil {
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	if r.abandoning {
+		return nil, ErrAbandoned
+	}
+	if err := r.house(t, mayStow); err != nil {
 		return nil, core.OutOfMemoryError.Errorf(
 			"unable to create native thread: possibly out of memory or process/resource limits reached")
 	}
-	t := &Thread{Block: s.newBlock(), registry: r, stack: s, daemon: daemon}
+	if r.atBirth != nil || r.newWatcher != nil {
+		r.lock.Unlock()
+		r.prepare(t)
+		r.lock.Lock()
+	}
+	if r.awaitOpenWorld(); r.abandoning {
+		return nil, ErrAbandoned
+	}
+	r.register(t)
+	return t, nil
+}
+
+// house gives a new thread its block. Any thread may come to need a stack of the default size at a time
+// when that cannot fail, so there is address space for one each, and one for each token.
+func (r *Registry) house(t *Thread, mayStow bool) (err error) {
+	if r.housed++; r.housed > r.reserved {
+		if err = r.stacks.reserve(r.stackSize, r.housed+len(r.tokens)); err == nil {
+			r.reserved = r.housed
+		}
+	}
+	switch {
+	case err != nil:
+	case t.stack.size == r.stackSize && mayStow:
+		err = t.beginStowed()
+	default:
+		if err = r.stacks.reserve(t.stack.size, 0); err == nil {
+			t.stack = r.stacks.take(t.stack.size)
+			t.Block = t.stack.newBlock()
+		}
+	}
+	if err != nil {
+		r.housed--
+		return err
+	}
+	t.guard = &t.Guard
+	return nil
+}
+
+func (r *Registry) prepare(t *Thread) {
 	if r.atBirth != nil {
 		r.atBirth(t)
 	}
 	if r.newWatcher != nil {
 		t.Watcher = r.newWatcher(t)
 	}
+}
 
-	r.lock.Lock()
-	defer r.lock.Unlock()
-	r.awaitOpenWorld()
-	if r.abandoning {
-		return nil, ErrAbandoned
-	}
+func (r *Registry) register(t *Thread) {
 	r.lastID++
 	t.ID, t.Block.ID, t.OwnerBits = r.lastID, r.lastID, uint64(r.lastID)<<OwnerShift
-	r.byID[t.ID] = t
+	if r.byID.add(t); r.byID.count == crowd {
+		r.isCrowded.Store(true)
+	}
 	if t.older, r.newest = r.newest, t; t.older == nil {
 		r.oldest = t
 	} else {
 		t.older.newer = t
 	}
 	r.markRecent(t)
-	return t, nil
 }
 
 // Lookup returns the thread with an id, or nil once it has ended.
 func (r *Registry) Lookup(id core.ThreadID) *Thread {
 	r.lock.Lock()
 	defer r.lock.Unlock()
-	return r.byID[id]
+	return r.byID.find(id)
 }
 
 // Snapshot returns the live threads, oldest first. Any of them may end at any time.
 func (r *Registry) Snapshot() []*Thread {
 	r.lock.Lock()
 	defer r.lock.Unlock()
-	all := make([]*Thread, 0, len(r.byID))
+	all := make([]*Thread, 0, r.byID.count)
 	for t := r.oldest; t != nil; t = t.newer {
 		all = append(all, t)
 	}
@@ -213,7 +262,13 @@ func (r *Registry) end(t *Thread) *Thread {
 	r.lock.Lock()
 	defer r.lock.Unlock()
 	r.unregister(t)
-	r.stacks.free(t.stack)
+	if t.image.size != 0 {
+		r.takeStack(t)
+	} else {
+		r.stacks.free(t.stack)
+	}
+	r.images.free(t.image)
+	r.housed--
 	r.started--
 	if !t.daemon {
 		r.nonDaemons--
@@ -225,7 +280,9 @@ func (r *Registry) end(t *Thread) *Thread {
 }
 
 func (r *Registry) unregister(t *Thread) {
-	delete(r.byID, t.ID)
+	if r.byID.remove(t); r.byID.count == crowd/2 {
+		r.isCrowded.Store(false)
+	}
 	r.unmarkRecent(t)
 	if t.older == nil {
 		r.oldest = t.newer
@@ -290,6 +347,7 @@ func (r *Registry) Close() {
 		r.closed = true
 		close(r.spare)
 		r.stacks.close()
+		r.images.close()
 		if own, isOwn := r.clock.(*systemClock); isOwn {
 			own.close()
 		}

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"go.uber.org/atomic"
+	"golang.org/x/sys/cpu"
+	"golang.org/x/sys/unix"
 
 	"github.com/weft-jvm/weft/core"
 )
@@ -13,7 +15,7 @@ import (
 //
 // A thread that blocks hands its token straight to the next in line, so a switch costs at most one goroutine
 // wake. There are two lines. Threads that have just been woken go first; threads that used up a slice
-// or yielded are busy, and take turns with what is left. A thread woken by a timer or by I/O also ends
+// are busy, and take turns with what is left. A thread woken by a timer or by I/O also ends
 // the slice of a busy one at once. So that a stream of wakes cannot starve the busy threads, a tick
 // that finds none of them running owes them the next token, for a slice that nothing cuts short.
 //
@@ -29,7 +31,9 @@ type token struct {
 	slice
 	number  int32
 	granted ticks
-	_       [40]byte // a cache line each: spinning threads read holder
+	spare   stack // the latest that a holder has given up
+	outlook outlook
+	_       [56]byte // cache lines of their own: spinning threads read holder
 }
 
 // slice describes one holder's turn with a token.
@@ -50,24 +54,47 @@ const (
 )
 
 type scheduler struct {
-	lock        sync.Mutex
-	tokens      []token
-	idle        []*token
+	// These never change, and are read without the lock.
+	tokens    []token
+	clock     Clock
+	isSystem  bool // the clock is the system's
+	stackSize int  // the default
+	_         cpu.CacheLinePad
+
+	// What every switch writes lies together, since it travels from core to core.
+	lock        briefMutex
 	woken, busy runQueue
+	active      int // holders of tokens, less those that have paused or wait to stop the world
+	idle        []*token
+	phase       phase
 	owedToBusy  bool
+	slicing     bool
 	scouting
-
-	clock   Clock
-	slicer  Timer
-	slicing bool
 	meter
+	recent []*Thread // those that have run since they were settled
 
-	phase     phase
-	active    int       // holders of tokens, less those that have paused or wait to stop the world
+	slicer    Timer
 	paused    []*Thread // holders that wait for the world to open
 	allPaused sync.Cond
 	reopened  sync.Cond
-	recent    []*Thread // those that have run since they were settled
+
+	stacks stackPool
+	images imagePool
+}
+
+// briefMutex is for a lock that is held for tens of nanoseconds. A sync.Mutex that finds it taken waits
+// about a microsecond before it looks again.
+type briefMutex struct{ sync.Mutex }
+
+func (m *briefMutex) Lock() {
+	const tries = 40
+	for range tries {
+		if m.TryLock() {
+			return
+		}
+		Relax()
+	}
+	m.Mutex.Lock()
 }
 
 func (s *scheduler) init(cores int, clock Clock) {
@@ -139,6 +166,9 @@ func (s *scheduler) takeIdle() *token {
 }
 
 func (s *scheduler) grant(k *token, t *Thread, turn slice, now ticks) {
+	if t.stack.start == 0 {
+		s.giveStack(k, t)
+	}
 	k.holder.Store(t)
 	k.slice, k.granted, t.token = turn, now, k
 	s.activate(t, now)
@@ -153,6 +183,10 @@ func (s *scheduler) grantNext(k *token, now ticks) *Thread {
 		s.owedToBusy = false
 	}
 	t := line.pop()
+	turn.busy, t.hasYielded = turn.busy || t.hasYielded, false
+	if k.outlook = (outlook{}); line.first != nil && line.first.image.size != 0 {
+		k.outlook = outlook{line.first, line.first.nextReady, line.first.image}
+	}
 	s.grant(k, t, turn, now)
 	return t
 }
@@ -197,7 +231,7 @@ func (k *token) expire() bool {
 	t := k.holder.Load()
 	if t != nil {
 		k.expired = true
-		t.arm()
+		t.alert()
 	}
 	return t != nil
 }
@@ -254,10 +288,16 @@ func (r *Registry) resume(t *Thread) {
 	}
 }
 
-// requeue moves t to the end of the busy line, and returns the next holder of its token. It needs the lock.
-func (r *Registry) requeue(t *Thread) *Thread {
+// requeue puts t in line, and returns the next holder of its token. It needs the lock.
+//
+// A thread that yields keeps its place before those that are woken later, unless it would overtake a busy one.
+func (r *Registry) requeue(t *Thread, yield bool) *Thread {
 	next := r.release(t)
-	r.busy.push(t)
+	if t.hasYielded = yield && r.busy.first == nil; t.hasYielded {
+		r.woken.push(t)
+	} else {
+		r.busy.push(t)
+	}
 	r.attendLine()
 	return next
 }
@@ -269,18 +309,29 @@ func (r *Registry) makeWay(t *Thread, yield bool) {
 	t.attachment = t.bind()
 	switch {
 	case (yield || t.token.expired) && r.anyInLine():
-		next = r.requeue(t)
+		next = r.requeue(t, yield)
 	case r.phase == stopping:
 		r.paused = append(r.paused, t)
 		r.deactivate(t)
 	default:
 		t.token.expired = false
-		r.lock.Unlock()
+		if r.lock.Unlock(); yield {
+			t.yieldInVain()
+		}
 		return
 	}
 	r.lock.Unlock()
 	r.resume(next)
 	<-t.wake
+}
+
+// yieldInVain follows a yield that found nobody in line. A thread that keeps yielding may be waiting for the
+// holder of another token, from which the kernel has taken the core.
+func (t *Thread) yieldInVain() {
+	const often = 8
+	if t.vainYields++; t.vainYields%often == 0 {
+		_, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0) // it cannot fail
+	}
 }
 
 // IsRunning reports whether a thread holds a run token at this moment. It takes no lock, and suits

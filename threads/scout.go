@@ -14,16 +14,17 @@ import (
 // Threads that pass work to and fro in short steps thus stay on one core, and longer steps spread out.
 
 const (
-	// probeTime is about what moving a thread to another core costs in cache misses.
-	probeTime = 2 * time.Microsecond
+	// probeTime is about what moving a thread to another core costs in cache misses. With 2 µs, a pool that is
+	// fed tiny tasks took a fifth longer.
+	probeTime = 5 * time.Microsecond
 	// A scout makes eagerProbes in a row, and then naps before each.
-	eagerProbes = 16
+	eagerProbes = 8
 	// napTime is lengthened by the kernel's timer slack, 50 µs by default.
 	napTime = time.Microsecond
 
-	// An outing is futile if a token is idle again within worthwhileTicks, which are some 10 µs: as when the
+	// An outing is futile if a token is idle again within worthwhileTicks, which are some 30 µs: as when the
 	// thread only finds a lock taken. After futileLimit of them, scouts nap from the start.
-	worthwhileTicks = 25_000
+	worthwhileTicks = 75_000
 	futileLimit     = 4
 )
 

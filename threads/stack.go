@@ -2,7 +2,6 @@ package threads
 
 import (
 	"slices"
-	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -52,16 +51,19 @@ func (s stack) end() core.Addr { return s.start + core.Addr(s.span()) }
 
 func (s stack) lockLimit() core.Addr { return s.end() - spareLocks*core.LockRecordSize }
 
+func (s stack) lockBase() core.Addr { return s.home() + core.PageSize - homeLocksSize }
+
+func (s stack) block() *core.Block {
+	const cacheLine = 64
+	return core.At[core.Block](s.lockBase() - core.Addr(core.AlignUp(core.SizeOf[core.Block](), cacheLine)))
+}
+
 // newBlock lays out an empty block, whatever an earlier thread left there.
 func (s stack) newBlock() *core.Block {
-	const cacheLine = 64
-	blockSize := core.Addr(core.AlignUp(core.SizeOf[core.Block](), cacheLine))
-	lockBase := s.home() + core.PageSize - homeLocks*core.LockRecordSize
-	base := lockBase - blockSize
-	b := core.At[core.Block](base)
-	clear(core.SliceAt[byte](base, int(core.AddrOf(&b.Args)-base))) // the arguments are written before they are read
-	b.SP, b.StackBase, b.StackLimit = base, base, s.limit()
-	b.LockBase, b.LockTop, b.LockLimit = lockBase, lockBase, s.lockLimit()
+	b := s.block()
+	clear(core.SliceAt[byte](core.AddrOf(b), core.BlockHeaderSize))
+	b.SP, b.StackBase, b.StackLimit = core.AddrOf(b), core.AddrOf(b), s.limit()
+	b.LockBase, b.LockTop, b.LockLimit = s.lockBase(), s.lockBase(), s.lockLimit()
 	b.Guard.Store(uint64(b.StackLimit))
 	return b
 }
@@ -74,62 +76,68 @@ func (s stack) grewDeep() bool {
 
 // stackPool carves stacks from a few large mappings, with no guard pages between them: the kernel
 // allows a process some 65,000 mappings, and every frame checks its limit anyway.
+//
+// The scheduler's lock guards it.
 type stackPool struct {
-	lock     sync.Mutex
 	sizes    map[int]*stackSupply
 	mappings []core.Mapping
 }
 
 // stackSupply holds the stacks of one size.
 type stackSupply struct {
-	freed     []core.Addr
-	next, end core.Addr // what is left of the newest mapping
-	mapped    int
+	freed  []core.Addr
+	unused []core.Mapping // what is left of the mappings
+	mapped int
 }
 
-func (p *stackPool) take(size int) (stack, error) {
-	s := stack{size: core.AlignUp(max(MinStackSize, min(size, MaxStackSize)), 4*core.PageSize)}
-	p.lock.Lock()
-	defer p.lock.Unlock()
-	supply := p.sizes[s.size]
+func roundStackSize(size int) int {
+	return core.AlignUp(max(MinStackSize, min(size, MaxStackSize)), 4*core.PageSize)
+}
+
+// reserve sees to it that one stack of a rounded size is free, and that there are at least total.
+func (p *stackPool) reserve(size, total int) error {
+	supply := p.sizes[size]
 	if supply == nil {
 		supply = new(stackSupply)
-		p.sizes[s.size] = supply
+		p.sizes[size] = supply
 	}
-	if last := len(supply.freed) - 1; last >= 0 {
-		s.start, supply.freed = supply.freed[last], supply.freed[:last]
-		return s, nil
-	}
-	if supply.next == supply.end {
-		count := min(max(firstBatch, supply.mapped), maxBatchSize/s.span())
-		mapping, err := core.Map(count * s.span())
+	for span := (stack{size: size}).span(); supply.mapped < total || len(supply.freed)+len(supply.unused) == 0; {
+		count := min(max(firstBatch, supply.mapped), maxBatchSize/span)
+		mapping, err := core.Map(count * span)
 		if err != nil {
-			return stack{}, err
+			return err
 		}
 		_ = unix.Madvise(mapping.Bytes(), unix.MADV_NOHUGEPAGE) // which only saves memory
-		p.mappings = append(p.mappings, mapping)
-		supply.next, supply.end = mapping.Start, mapping.Start+core.Addr(mapping.Size)
+		p.mappings, supply.unused = append(p.mappings, mapping), append(supply.unused, mapping)
 		supply.mapped += count
 	}
-	s.start = supply.next
-	supply.next = s.end()
-	return s, nil
+	return nil
+}
+
+// take returns a stack that has been reserved.
+func (p *stackPool) take(size int) stack {
+	s, supply := stack{size: size}, p.sizes[size]
+	if last := len(supply.freed) - 1; last >= 0 {
+		s.start, supply.freed = supply.freed[last], supply.freed[:last]
+		return s
+	}
+	rest := &supply.unused[0]
+	s.start = rest.Start
+	if rest.Start, rest.Size = s.end(), rest.Size-s.span(); rest.Size < s.span() {
+		supply.unused = supply.unused[1:]
+	}
+	return s
 }
 
 func (p *stackPool) free(s stack) {
-	deep := s.grewDeep()
-	p.lock.Lock()
-	defer p.lock.Unlock()
 	supply := p.sizes[s.size]
-	if deep || len(supply.freed) >= keptStacks {
+	if len(supply.freed) >= keptStacks || s.grewDeep() {
 		core.Mapping{Start: s.start, Size: s.span()}.Release()
 	}
 	supply.freed = append(supply.freed, s.start)
 }
 
 func (p *stackPool) close() {
-	p.lock.Lock()
-	defer p.lock.Unlock()
 	for _, mapping := range p.mappings {
 		_ = mapping.Unmap() // fails only for a range that Map did not return
 	}

@@ -34,7 +34,7 @@ func (s Status) String() string {
 	}
 }
 
-// Peer reaches the fields of a thread's java.lang.Thread, [core.Block.Object], which is never null
+// Peer reaches the fields of a thread's java.lang.Thread, [Thread.Object], which is never null
 // in these calls. The caller is a running thread, though not always t. Neither method may block.
 type Peer interface {
 	// Interrupted reads the field interrupted, and resets it if it was set and clear is.

@@ -2,6 +2,7 @@ package threads
 
 import (
 	"sync"
+	stdatomic "sync/atomic"
 
 	"go.uber.org/atomic"
 
@@ -13,11 +14,20 @@ const OwnerShift = 10
 
 // Thread is a Java thread. Its methods are for the thread itself unless they say otherwise.
 //
-// The block passes to another thread when this one ends. The rest stays valid, so that it is always
-// safe to wake a thread or to ask for its id or status.
+// The block is for the thread and for whoever has stopped it, since it may move while the thread waits, and
+// passes to another thread when this one ends. The rest stays valid, so that it is always safe to wake a
+// thread or to ask for its id or status.
 type Thread struct {
 	*core.Block
 	ID core.ThreadID
+	// Object is the java.lang.Thread. It is a root, and is not replaced while the thread has frames.
+	Object core.Ref
+
+	// These share the first cache line, which is all that waking the thread touches.
+	events    atomic.Uint32
+	registry  *Registry
+	nextReady *Thread // under the scheduler's lock
+	image     image   // likewise
 
 	// HashState is the state of the thread's generator of identity hashes.
 	HashState uint64
@@ -31,11 +41,14 @@ type Thread struct {
 
 	async async
 
-	registry *Registry
-	stack    stack
+	stack stack // its start is zero while the thread is stowed and has no token
+	// guard is where the thread will next poll. The scheduler's lock guards it.
+	guard *stdatomic.Uint64
 	// movedLocks holds the lock records once they have outgrown their place in the stack.
 	movedLocks *core.Mapping
 	daemon     bool
+	isStowed   bool
+	vainYields uint8
 	inWait     bool // a wake that only makes the thread wait again leaves waitBegan alone
 
 	status      atomic.Uint32
@@ -51,9 +64,8 @@ type Thread struct {
 	claim   sync.Mutex // held by a claimer; also guards mailbox
 	mailbox *message
 
-	events atomic.Uint32
-	timer  Timer
-	wake   chan struct{} // tells a bound thread that it holds a token; made when first needed
+	timer Timer
+	wake  chan struct{} // tells a bound thread that it holds a token; made when first needed
 	roamer
 
 	// The owner of the Queue guards these.
@@ -62,12 +74,13 @@ type Thread struct {
 
 	// The scheduler's lock guards the rest.
 	token        *token
-	nextReady    *Thread
 	older, newer *Thread
+	sameBucket   *Thread
 	recentAt     int32 // one more than the index in scheduler.recent, or zero
 	attachment   attachment
 	settled      bool
 	started      bool
+	hasYielded   bool // it is in line for that reason
 	isOutside    bool // inside Blocking
 	isActive     bool // it holds a token, and is not paused
 	account
@@ -159,6 +172,7 @@ func (t *Thread) VisitRoots(visit func(*core.Ref)) {
 		}
 	}
 	visitLive(&t.Object)
+	visitLive(&t.Current)
 	visitLive(&t.Pending)
 	visitLive(&t.Awaited)
 	visitLive(&t.async.thrown)

@@ -53,7 +53,7 @@ func TestReusedStackStartsAfresh(t *testing.T) {
 	first := newThread(t, r)
 	deep := core.At[uint64](first.StackBase - 100<<10)
 	r.Run(first, func() {
-		first.Object, first.Pending, first.TLABTop = 1, 2, 3
+		first.Current, first.Pending, first.TLABTop = 1, 2, 3
 		first.LockTop += core.LockRecordSize
 		frames := core.SliceAt[uint64](core.AddrOf(deep), 100<<10/8)
 		for i := range frames {

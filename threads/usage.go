@@ -24,11 +24,11 @@ const shareWindow = 100 * time.Millisecond
 
 // meter is guarded by the scheduler's lock.
 type meter struct {
-	isSystem    bool
+	charged ticks // to all threads
+
 	originNanos int64
 	originTicks ticks
 
-	charged ticks // to all threads
 	// judged is the token time whose worth is known, and share what the latest of it was worth.
 	judged      worth
 	share       float64

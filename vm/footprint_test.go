@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-func TestParkedThreadNeedsFourKilobytesOfGoStack(t *testing.T) {
+func TestParkedThreadNeedsNoGoStack(t *testing.T) {
 	const count = 2000
 	vm := embed(t, nil, "-cp", compileEmbedded(t), "Embedded", "park", strconv.Itoa(count))
 	var before, after runtime.MemStats
@@ -20,7 +20,7 @@ func TestParkedThreadNeedsFourKilobytesOfGoStack(t *testing.T) {
 	runtime.ReadMemStats(&before)
 	vm.expect(t, 0, "^$")
 	runtime.ReadMemStats(&after)
-	assert.Less(t, (after.StackInuse-before.StackInuse)/count, uint64(5<<10))
+	assert.Less(t, (int(after.StackInuse)-int(before.StackInuse))/count, 512)
 }
 
 func TestStackTracesAllocateNothingInGo(t *testing.T) {

@@ -22,7 +22,7 @@ const (
 	LockCounters = int64(unsafe.Offsetof(core.Block{}.LockCounters))
 	ThreadID     = int64(unsafe.Offsetof(core.Block{}.ID))
 	OwnerBits    = int64(unsafe.Offsetof(core.Block{}.OwnerBits))
-	ThreadObject = int64(unsafe.Offsetof(core.Block{}.Object))
+	ThreadObject = int64(unsafe.Offsetof(core.Block{}.Current))
 	Pending      = int64(unsafe.Offsetof(core.Block{}.Pending))
 	SP           = int64(unsafe.Offsetof(core.Block{}.SP))
 	GoSP         = int64(unsafe.Offsetof(core.Block{}.GoSP))

@@ -205,7 +205,7 @@ func (w *writer) roots(running []*threads.Thread) {
 		root(tagThreadRoot, t.Object, record{}.u4(serial).u4(serial))
 		w.Machine.VisitFrames(t, func(place *core.Ref) { root(tagFrameRoot, *place, record{}.u4(serial).u4(anyFrame)) })
 		t.VisitRoots(func(place *core.Ref) {
-			if place != &t.Object {
+			if place != &t.Object && place != &t.Current {
 				root(tagStackRoot, *place, record{}.u4(serial))
 			}
 		})

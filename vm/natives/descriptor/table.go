@@ -53,7 +53,8 @@ type Descriptor struct {
 	preClosed   atomic.Bool
 	closed      atomic.Bool
 	// edges counts changes of readiness, so that one between a failed attempt and the wait is noticed.
-	edges atomic.Uint32
+	edges     atomic.Uint32
+	spareRead atomic.Pointer[pendingRead]
 
 	lock    sync.Mutex
 	watched bool // by the poller

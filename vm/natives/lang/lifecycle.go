@@ -23,7 +23,7 @@ func (p *threadPeers) start(e native.Env, this core.Handle) error {
 	if _, err := p.run.Resolve(e); err != nil {
 		return err
 	}
-	t, err := e.Threads.NewThread(int(max(p.stackSize.Get(e, this), 0)), p.daemon.Get(e, this))
+	t, err := e.Threads.NewTaskThread(int(max(p.stackSize.Get(e, this), 0)), p.daemon.Get(e, this))
 	if err != nil {
 		return err
 	}
@@ -172,7 +172,11 @@ func (p *threadPeers) end(e native.Env, outcome error) error {
 			return err
 		}
 	}
-	if _, err := p.exit.Call(e, native.Arg(this)); err != nil {
+	exit, err := p.exit.Resolve(e)
+	if err == nil {
+		_, err = e.Machine.Invoke(e.Thread, exit, this.Slot())
+	}
+	if err != nil {
 		// As on HotSpot, a thread ends even if it cannot leave its group.
 		if _, err := e.Machine.Throwable(e.Thread, err); err != nil {
 			return err

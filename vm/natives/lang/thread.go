@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/weft-jvm/weft/core"
+	"github.com/weft-jvm/weft/jmm"
 	"github.com/weft-jvm/weft/threads"
 	"github.com/weft-jvm/weft/vm/native"
 )
@@ -75,7 +76,11 @@ func (p *threadPeers) Interrupted(t *threads.Thread, clear bool) bool {
 
 // SetStatus implements [threads.Peer].
 func (p *threadPeers) SetStatus(t *threads.Thread, s threads.Status) {
-	p.status.Set(p.env(t), objectOf(t), int32(s))
+	// No protocol needs the full fence of a volatile store, which every wait would pay twice.
+	e := p.env(t)
+	if field, holder := p.status.locate(e, objectOf(t)); holder != core.Null {
+		jmm.Store(e.Heap, holder, int64(field.Record(e, core.HandleAt(&holder)).Offset), core.Int, jmm.Release, core.IntSlot(int32(s)))
+	}
 }
 
 func (p *threadPeers) bindThread(c *native.Class) {

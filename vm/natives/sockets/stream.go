@@ -194,8 +194,9 @@ func (s *network) bindStreamTransfers(c *native.Class) {
 		}
 		return n, err
 	}
+	conclude := func(n int, err error) (int32, error) { return posix.Read[int32](noteReset(n, err)) }
 	native.Func3(c, "read0", func(e native.Env, fd core.Handle, start core.Addr, length int32) (int32, error) {
-		return posix.Read[int32](noteReset(s.Of(e, fd).Read(e.Thread, posix.Memory(start, length))))
+		return s.Of(e, fd).ReadAndConclude(e.Thread, posix.Memory(start, length), conclude)
 	})
 	native.Func3(c, "readv0", func(e native.Env, fd core.Handle, start core.Addr, count int32) (int64, error) {
 		return posix.Read[int64](noteReset(s.Of(e, fd).ReadSegments(e.Thread, posix.Segments(start, count))))
