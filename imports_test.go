@@ -23,6 +23,8 @@ var layers = []string{"core", "threads", "heap", "jmm", "monitor", "loader", "in
 // mayUseUnsafe lists the files that may import unsafe.
 var mayUseUnsafe = []string{
 	"core/unsafe.go", "jit/layout/layout.go", "vm/native/value.go",
+	// These hand addresses to C.
+	"vm/foreign/machine.go", "vm/foreign/share.go", "vm/foreign/signals.go",
 	// These hand structures to the kernel.
 	"vm/natives/descriptor/transfer.go", "vm/natives/files/attributes.go", "vm/natives/process/wait.go",
 	"vm/natives/sockets/datagram.go", "vm/natives/sockets/layout.go",

@@ -29,6 +29,9 @@ func (h Handle) Ref() Ref {
 // Set makes the handle refer to another object.
 func (h Handle) Set(r Ref) { *h.place = r }
 
+// Addr is the address of the place, for C. It is valid as long as the handle is.
+func (h Handle) Addr() Addr { return AddrOf(h.place) }
+
 // IsNull reports whether the handle refers to no object.
 func (h Handle) IsNull() bool { return h.Ref() == Null }
 

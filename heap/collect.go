@@ -96,6 +96,10 @@ func (h *Heap) pause(t *threads.Thread, cause string, fn func(pause)) error {
 			return err
 		}
 	}
+	defer h.pins.countPause(t, -1)
+	if err := h.awaitUnpinned(t); err != nil {
+		return err
+	}
 	h.registry.StopTheWorld(t, cause, func(world *threads.World) {
 		h.pausing.Store(cause)
 		defer h.pausing.Store("")

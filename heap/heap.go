@@ -74,6 +74,7 @@ type Heap struct {
 	pausing     atomic.String
 	onExhausted func(Snapshot) error
 
+	pins       pins
 	gang       gang
 	evacuation evacuation
 	tracing    marking

@@ -113,7 +113,7 @@ func (l *Loader) resolveMethod(t *threads.Thread, ref Reference) (*core.Method, 
 	}
 	if !allowed {
 		return nil, core.IllegalAccessError.Errorf("class %v tried to access %smethod '%s' (%s)",
-			ref.From, restrictions(m.Access), sourceSignature(m), whereAre(ref.From, m.Class.Get()))
+			ref.From, restrictions(m.Access), SourceSignature(m), whereAre(ref.From, m.Class.Get()))
 	}
 	return m, l.constrainMethod(ref.From, m)
 }
@@ -121,7 +121,7 @@ func (l *Loader) resolveMethod(t *threads.Thread, ref Reference) (*core.Method, 
 func (l *Loader) callOf(ref Reference, m *core.Method, op bytecode.Op) (Call, error) {
 	switch {
 	case op == bytecode.Invokestatic && !m.IsStatic():
-		return Call{}, core.IncompatibleClassChangeError.Errorf("Expected static method '%s'", sourceSignature(m))
+		return Call{}, core.IncompatibleClassChangeError.Errorf("Expected static method '%s'", SourceSignature(m))
 	case op == bytecode.Invokevirtual && m.IsStatic():
 		return Call{}, core.IncompatibleClassChangeError.Errorf("Expecting non-static method '%s'", ref.signature())
 	case op != bytecode.Invokestatic && m.IsStatic():

@@ -157,7 +157,7 @@ func (l *Loader) constrainSelection(c *core.Class, selected, overridden *core.Me
 	return core.LinkageError.Errorf("loader constraint violation for class %v: when selecting overriding method '%s' "+
 		"the class loader %v of the selected method's type %v and the class loader %v for its super type %v "+
 		"have different Class objects for the type %s used in the signature (%s; %s)",
-		c, sourceSignature(selected), below.Loader().Title.Get(), below, above.Loader().Title.Get(), above, disputed, lineageOf(below), lineageOf(above))
+		c, SourceSignature(selected), below.Loader().Title.Get(), below, above.Loader().Title.Get(), above, disputed, lineageOf(below), lineageOf(above))
 }
 
 // constrainMethod imposes the constraints of resolving a reference to m in class from.
@@ -169,7 +169,7 @@ func (l *Loader) constrainMethod(from *core.Class, m *core.Method) error {
 	}
 	return core.LinkageError.Errorf("loader constraint violation: when resolving method '%s' the class loader %v of the current class, %v, "+
 		"and the class loader %v for the method's defining class, %v, have different Class objects for the type %s used in the signature (%s; %s)",
-		sourceSignature(m), from.Loader().Title.Get(), from.Name.Get(), holder.Loader().Title.Get(), holder.Name.Get(), disputed, lineageOf(from), lineageOf(holder))
+		SourceSignature(m), from.Loader().Title.Get(), from.Name.Get(), holder.Loader().Title.Get(), holder.Name.Get(), disputed, lineageOf(from), lineageOf(holder))
 }
 
 // constrainField imposes the constraint of resolving a reference to f in class from.

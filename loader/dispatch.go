@@ -195,7 +195,7 @@ func (b *builder) selectFor(m *core.Method) *core.Method {
 	}
 	selected := entry.method
 	if !selected.Access.Has(core.AccPublic) {
-		selected = b.standIn(b.class, selected, core.IllegalAccessError, "'"+sourceSignature(selected)+"'")
+		selected = b.standIn(b.class, selected, core.IllegalAccessError, "'"+SourceSignature(selected)+"'")
 	}
 	if selected != m {
 		b.noteOverridden(m)

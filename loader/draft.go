@@ -55,6 +55,9 @@ func (l *Loader) Prepare(d *core.Draft) Kept {
 	l.classes.retain(func(s tableSlot) bool {
 		return s.key.first == boot && d.Class(core.ClassID(s.value)).Is(core.Resident)
 	})
+	for linker := range l.linkers.values() {
+		linker.Native.Store(0)
+	}
 	l.constraints.clear()
 	l.spareConstraints.Set(nil)
 	l.erasePassingSymbols()

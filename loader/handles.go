@@ -2,7 +2,6 @@ package loader
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/weft-jvm/weft/core"
 	"github.com/weft-jvm/weft/heap"
@@ -96,11 +95,14 @@ func (l *Loader) SetMemberTarget(t *threads.Thread, memberName core.Handle, call
 	return nil
 }
 
+// linkToNative leads to no Java method, so its records are those of ordinary native methods.
+const linkToNative = "linkToNative"
+
 // linkerFor returns the record for calls of a linker with one descriptor, or nil if the declaration is of
 // some other signature-polymorphic method.
 func (l *Loader) linkerFor(declaration *core.Method, descriptor *core.Symbol) *core.Method {
 	linker := linkerNamed(declaration.Name.Get().String())
-	if linker == core.NoLinker {
+	if linker == core.NoLinker && declaration.Name.Get().String() != linkToNative {
 		return nil
 	}
 	descriptor = l.Intern(descriptor.String()) // the record outlives its first caller
@@ -264,9 +266,6 @@ func (l *Loader) memberUpcall(t *threads.Thread, ref Reference, kind core.RefKin
 func (l *Loader) linkPolymorphic(t *threads.Thread, ref Reference, declaration *core.Method) (Call, error) {
 	if linker := l.linkerFor(declaration, ref.Descriptor); linker != nil {
 		return Call{Method: linker}, nil
-	}
-	if strings.HasPrefix(ref.Name.String(), "linkTo") {
-		return Call{}, core.UnsatisfiedLinkError.Errorf("%v.%v%v", ref.Named, ref.Name, ref.Descriptor)
 	}
 	ref.Named = declaration.Class.Get()
 	return l.memberUpcall(t, ref, core.RefInvokeVirtual).link(ref.From, "linkMethod")

@@ -60,6 +60,14 @@ func (l *Loader) BootClass(t *threads.Thread, name string) (*core.Class, error) 
 	return l.require(t, &l.boot, l.Intern(name))
 }
 
+// Require is like [Loader.Load], but throws NoClassDefFoundError for a class that is missing.
+func (l *Loader) Require(t *threads.Thread, from *core.ClassLoader, name string) (*core.Class, error) {
+	if !classfile.ValidClassName(name) {
+		return nil, core.NoClassDefFoundError.Errorf("%s", name)
+	}
+	return l.require(t, from, l.InternPassing(core.OffsetOf(from), name))
+}
+
 // FindLoaded returns the class that a loader has already loaded under an internal name, or nil.
 func (l *Loader) FindLoaded(from *core.ClassLoader, name string) *core.Class {
 	element, dimensions := splitArrayName(name)

@@ -33,6 +33,13 @@ func FindField(c *core.Class, name string) *core.Field {
 	return searchFields(c, func(f *core.Field) bool { return f.Name.Get().String() == name })
 }
 
+// FindFieldOfType is like [FindField], for a field that a class file declares.
+func FindFieldOfType(c *core.Class, name, descriptor string, isStatic bool) *core.Field {
+	return searchFields(c, func(f *core.Field) bool {
+		return f.Name.Get().String() == name && f.Descriptor.Get().String() == descriptor && f.IsStatic() == isStatic && !f.Is(core.Injected)
+	})
+}
+
 // searchFields looks in the order of JVMS 5.4.3.2.
 func searchFields(c *core.Class, matches func(*core.Field) bool) *core.Field {
 	for ; c != nil; c = c.Super.Get() {

@@ -59,8 +59,8 @@ func kindOfClass(c *core.Class) string {
 	}
 }
 
-// sourceSignature spells a method as in void java.lang.Object.wait(long, int).
-func sourceSignature(m *core.Method) string {
+// SourceSignature spells a method as in void java.lang.Object.wait(long, int).
+func SourceSignature(m *core.Method) string {
 	return signatureIn(m.Class.Get(), m.Name.Get(), m.Descriptor.Get())
 }
 

@@ -88,12 +88,28 @@ func (l *Loader) stringUnits(s core.Ref) []uint16 {
 	if value := l.refField(s, l.Offsets.stringValue); l.isWide(s) {
 		return core.SliceAt[uint16](l.arena.Object(value)+core.DataOffset, int(l.arena.Length(value))>>wide)
 	}
-	narrow := l.stringBytes(s)
-	units := make([]uint16, len(narrow))
-	for i, b := range narrow {
+	units := make([]uint16, l.StringLength(s))
+	l.CopyString(units, s, 0)
+	return units
+}
+
+// StringLength is String.length.
+func (l *Loader) StringLength(s core.Ref) int {
+	if l.isWide(s) {
+		return len(l.stringBytes(s)) >> wide
+	}
+	return len(l.stringBytes(s))
+}
+
+// CopyString fills units with the characters of a string from an index on. It has that many.
+func (l *Loader) CopyString(units []uint16, s core.Ref, from int) {
+	if l.isWide(s) {
+		copy(units, l.stringUnits(s)[from:])
+		return
+	}
+	for i, b := range l.stringBytes(s)[from:][:len(units)] {
 		units[i] = uint16(b)
 	}
-	return units
 }
 
 // GoString copies a java.lang.String other than null as UTF-8. A lone surrogate takes three bytes, from

@@ -272,17 +272,28 @@ func (t *Thread) StepOut() {
 	r := t.registry
 	t.leave(claimable)
 	r.lock.Lock()
-	r.outside++
-	t.attachment = t.bind()
-	next := r.release(t)
-	t.isOutside = true
-	t.noteWait()
+	next := r.goOutside(t)
 	r.lock.Unlock()
 	r.resume(next)
 }
 
 // StepIn is the second half. The thread runs again even if it has been abandoned.
 func (t *Thread) StepIn() error {
+	t.comeBack()
+	return t.checkAbandoned()
+}
+
+// goOutside takes a claimable thread's token, and returns its next holder. It needs the lock.
+func (r *Registry) goOutside(t *Thread) *Thread {
+	r.outside++
+	t.attachment = t.bind()
+	next := r.release(t)
+	t.isOutside = true
+	t.noteWait()
+	return next
+}
+
+func (t *Thread) comeBack() {
 	r := t.registry
 	r.lock.Lock()
 	if r.closed {
@@ -297,7 +308,6 @@ func (t *Thread) StepIn() error {
 		<-t.wake
 	}
 	t.enter()
-	return t.checkAbandoned()
 }
 
 // ReadyIO ends the thread's current or next [Thread.AwaitIO]. Any goroutine may call it.
@@ -317,6 +327,6 @@ func (t *Thread) Abandon() {
 	r.lock.Lock()
 	defer r.lock.Unlock()
 	if !r.closed && r.byID.find(t.ID) == t {
-		t.alert()
+		t.summon()
 	}
 }

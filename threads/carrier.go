@@ -71,7 +71,7 @@ type roamer struct {
 
 	// Unwinds is set while the thread's outermost call into Java can take [ErrUnwinding].
 	Unwinds bool
-	pinned  bool
+	tie     Tie
 }
 
 // bind prepares the thread for a wait on its present goroutine.
@@ -82,9 +82,21 @@ func (t *Thread) bind() attachment {
 	return bound
 }
 
-// Pin keeps the thread on its present goroutine for the rest of its task, as it must be once that is locked
-// to an OS thread.
-func (t *Thread) Pin() { t.pinned = true }
+// Tie keeps a thread on its present goroutine, as it must be while that is locked to an OS thread.
+type Tie interface {
+	// Untie is called on that goroutine, if the thread's task ends with the tie in place.
+	Untie()
+}
+
+// SetTie ties the thread or, given nil, frees it. It reports whether the thread has a task. If not, its
+// goroutine is borrowed, and the caller frees the thread before it returns.
+func (t *Thread) SetTie(tie Tie) (mayLast bool) {
+	t.tie = tie
+	return t.task != nil
+}
+
+// Tie returns the thread's tie, or nil.
+func (t *Thread) Tie() Tie { return t.tie }
 
 // Deadline is that of the thread's latest wait in steps.
 func (t *Thread) Deadline() Deadline { return t.deadline }
@@ -122,7 +134,7 @@ func (t *Thread) UnwindOrFinish(err error) error {
 }
 
 // CanUnwind reports whether the native method that the thread is in may return [ErrUnwinding].
-func (t *Thread) CanUnwind() bool { return t.Unwinds && t.Upcalls == 1 && !t.pinned }
+func (t *Thread) CanUnwind() bool { return t.Unwinds && t.Upcalls == 1 && t.tie == nil }
 
 // Roam does a task as the running thread, on whichever goroutines carry it, and returns its result on this one.
 func (t *Thread) Roam(task Task) error {
@@ -182,6 +194,9 @@ func (r *Registry) proceed(t *Thread, err error) *Thread {
 		if next, isLoose := t.beginWait(); isLoose {
 			return next
 		}
+	}
+	if t.tie != nil {
+		t.tie.Untie()
 	}
 	home := t.home
 	if t.roamer = (roamer{}); home != nil {

@@ -8,6 +8,7 @@
 //   - A thread that is not running is claimable. Whoever has claimed it, or has stopped the world,
 //     may touch what is the thread's own.
 //   - A thread cannot stop running while it has mail, so every handshake is answered.
+//   - A thread in foreign code may keep its token, but loses it at once to whoever asks.
 //   - A token is idle only if no thread is waiting for one, a scout watches those that are, or the
 //     world is being stopped.
 //   - A thread's block moves only while the thread holds a token and is neither running nor claimable.

@@ -15,12 +15,15 @@ import (
 //	claimable <-> moving <-> running  by the thread, as it is stowed and unstowed; others wait
 //	running   --> hasMail             by a sender, which holds Thread.claim
 //	hasMail   --> running             by the thread, which holds Thread.claim
+//	running   <-> lending             by the thread
+//	lending   --> claimable           by whoever takes its token, under the scheduler's lock
 const (
 	claimable uint32 = iota
 	claimed
 	running
 	hasMail
 	moving
+	lending
 	ended
 )
 
@@ -175,6 +178,8 @@ func (r *Registry) deliver(sender, target *Thread, fn func()) (posted *message, 
 			return nil, false
 		case state == moving:
 			runtime.Gosched()
+		case state == lending:
+			r.dispossess(target)
 		case state == claimable && target.state.CompareAndSwap(claimable, claimed):
 			fn()
 			r.lock.Lock()

@@ -47,7 +47,7 @@ func (r *Registry) halt(self *Thread) {
 	r.phase = stopping
 	for i := range r.tokens {
 		if t := r.tokens[i].holder.Load(); t != nil && t != self {
-			t.alert()
+			t.summon()
 		}
 	}
 	for r.active > 0 {

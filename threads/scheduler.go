@@ -231,7 +231,7 @@ func (k *token) expire() bool {
 	t := k.holder.Load()
 	if t != nil {
 		k.expired = true
-		t.alert()
+		t.summon()
 	}
 	return t != nil
 }

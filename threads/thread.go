@@ -80,9 +80,10 @@ type Thread struct {
 	attachment   attachment
 	settled      bool
 	started      bool
-	hasYielded   bool // it is in line for that reason
-	isOutside    bool // inside Blocking
-	isActive     bool // it holds a token, and is not paused
+	hasYielded   bool  // it is in line for that reason
+	isOutside    bool  // inside Blocking
+	isActive     bool  // it holds a token, and is not paused
+	dispossessed int64 // when, on the clock, its token was last taken while it was lending
 	account
 }
 

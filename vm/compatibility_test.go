@@ -27,9 +27,8 @@ var unbound = []struct{ reason, patterns string }{
 		`java/lang/invoke/MethodHandleNatives.getMembers jdk/internal/misc/Unsafe.getUncompressedObject sun/nio/ch/IOUtil.randomBytes`},
 	{"the legacy sockets that -Djdk.net.usePlainSocketImpl selects, and SDP",
 		`java/net/AbstractPlain*Impl.* java/net/Plain*Impl.* java/net/SocketCleanable.* java/net/Socket*putStream.* sun/net/sdp/SdpSupport.*`},
-	{"it calls foreign code, and the library is told that there is no linker",
-		`jdk/internal/invoke/NativeEntryPoint.* jdk/internal/foreign/abi/* jdk/internal/foreign/abi/fallback/*
-		jdk/internal/loader/RawNativeLibraries.*`},
+	{"it serves the linker of JDK 17's incubator module, or the one for processors that the library does not know",
+		"jdk/internal/invoke/NativeEntryPoint.* jdk/internal/foreign/abi/fallback/*"},
 	{"only continuations need it, and a virtual thread is a goroutine",
 		`jdk/internal/vm/Continuation.* java/lang/VirtualThread.* java/lang/Thread.setCurrentThread
 		java/lang/StackStreamFactory$AbstractStackWalker.setContinuation`},

@@ -17,6 +17,7 @@ import (
 	"github.com/weft-jvm/weft/vm"
 	"github.com/weft-jvm/weft/vm/cache"
 	"github.com/weft-jvm/weft/vm/diag/heapreport"
+	"github.com/weft-jvm/weft/vm/foreign"
 )
 
 func main() {
@@ -26,7 +27,7 @@ func main() {
 	} else if err != nil {
 		fmt.Fprintln(os.Stderr, "Error:", err)
 	}
-	os.Exit(status)
+	foreign.Exit(status)
 }
 
 func run(args []string) (status int, err error) {

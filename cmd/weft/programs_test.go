@@ -48,7 +48,7 @@ func transcript(r result) string {
 	return fmt.Sprintf("%s[exit status %d]\n", libraryLine.ReplaceAllString(r.stdout, "$1"), r.status)
 }
 
-func testProgram(t *testing.T, source, classes string) {
+func testProgram(t *testing.T, source, classes string, options ...string) {
 	t.Parallel()
 	text, err := os.ReadFile(source)
 	require.NoError(t, err)
@@ -59,7 +59,7 @@ func testProgram(t *testing.T, source, classes string) {
 		return values
 	}
 	stem := strings.TrimSuffix(source, ".java")
-	args := append(strings.Fields(strings.Join(directives("flags"), " ")), "-cp", classes, filepath.Base(stem))
+	args := slices.Concat(options, strings.Fields(strings.Join(directives("flags"), " ")), []string{"-cp", classes, filepath.Base(stem)})
 
 	if *record {
 		java, err := javatest.Tool("java", args...)

@@ -36,15 +36,7 @@ func TestLaterReleases(t *testing.T) {
 			require.NoError(t, javatest.Compile(classes, "testdata/programs/*.java", "-g"))
 		}
 		check := func(source string, args ...string) {
-			t.Run(fmt.Sprint(installed.Release, "/", filepath.Base(source)), func(t *testing.T) {
-				t.Parallel()
-				want, err := os.ReadFile(strings.TrimSuffix(source, ".java") + ".out")
-				require.NoError(t, err)
-				command := weft(t, args...)
-				command.Env = append(os.Environ(), "JAVA_HOME="+home)
-				got := finish(t, command)
-				assert.Equal(t, string(want), transcript(got), "standard error:\n%s", got.stderr)
-			})
+			t.Run(fmt.Sprint(installed.Release, "/", filepath.Base(source)), func(t *testing.T) { expectOn(t, home, source, args...) })
 		}
 		for _, name := range corePrograms {
 			check("testdata/programs/"+name+".java", "-cp", classes, name)
@@ -59,6 +51,17 @@ func TestLaterReleases(t *testing.T) {
 			}
 		}
 	}
+}
+
+// expectOn compares a run on some JDK with the .out file of a program's source.
+func expectOn(t *testing.T, home, source string, args ...string) {
+	t.Parallel()
+	want, err := os.ReadFile(strings.TrimSuffix(source, ".java") + ".out")
+	require.NoError(t, err)
+	command := weft(t, args...)
+	command.Env = append(os.Environ(), "JAVA_HOME="+home)
+	got := finish(t, command)
+	assert.Equal(t, string(want), transcript(got), "standard error:\n%s", got.stderr)
 }
 
 // Each release renames some of the fields that the library fills without synchronisation.

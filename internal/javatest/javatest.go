@@ -50,3 +50,17 @@ func Compile(dir, pattern string, options ...string) error {
 	}
 	return nil
 }
+
+// CompileC makes a JNI library of some C files, with any further options for gcc.
+func CompileC(library string, args ...string) error {
+	installed, err := jdk.Find()
+	if err != nil {
+		return err
+	}
+	include := filepath.Join(installed.Home, "include")
+	options := []string{"-shared", "-fPIC", "-pthread", "-I" + include, "-I" + filepath.Join(include, "linux"), "-o", library}
+	if output, err := exec.Command("gcc", append(options, args...)...).CombinedOutput(); err != nil {
+		return fmt.Errorf("gcc: %w\n%s", err, output)
+	}
+	return nil
+}

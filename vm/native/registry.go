@@ -38,6 +38,8 @@ type Registry struct {
 	lock    sync.Mutex
 	classes map[string]classEntry
 	closers []func()
+	// otherwise finds the bodies of the native methods for which none is registered.
+	otherwise func(*core.Method) interp.Native
 }
 
 // classEntry holds define until the class is first needed, and bindings from then on.
@@ -72,9 +74,20 @@ func (r *Registry) Close() {
 	}
 }
 
-// Find returns the implementation of m, or nil if there is none. A class that a program's own loader
-// defines has none, whatever its name.
+// Otherwise sets the function that has the last word on a native method.
+func (r *Registry) Otherwise(find func(*core.Method) interp.Native) { r.otherwise = find }
+
+// Find returns the implementation of m, or nil if there is none.
 func (r *Registry) Find(m *core.Method) interp.Native {
+	body := r.registered(m)
+	if body == nil && r.otherwise != nil && m.Access.Has(core.AccNative) {
+		return r.otherwise(m)
+	}
+	return body
+}
+
+// registered finds nothing for a class that a program's own loader defines, whatever its name.
+func (r *Registry) registered(m *core.Method) interp.Native {
 	if !m.Class.Get().Loader().Builtin {
 		return nil
 	}

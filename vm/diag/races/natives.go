@@ -75,3 +75,10 @@ func receives(name string) bool {
 	}
 	return false
 }
+
+// Sending orders what a thread has done before what any does after its next [Watcher.Received]. They stand for the
+// synchronisation of native libraries, which cannot be seen.
+func (w *Watcher) Sending(t *threads.Thread) { w.of(t).Send() }
+
+// Received is the other half of [Watcher.Sending].
+func (w *Watcher) Received(t *threads.Thread) { w.of(t).Receive() }

@@ -83,13 +83,13 @@ func (l *memberLayout) method(e native.Env, object core.Handle) *core.Method {
 
 func (r *Reflection) bindMembers(c *native.Class) {
 	native.Func2(c, "getDeclaredFields0", func(e native.Env, this *core.Class, publicOnly bool) (core.Handle, error) {
-		return declared(e, this, fieldClass, this.Fields.All(), r.newField, func(f *core.Field) bool {
+		return declared(e, this, fieldClass, this.Fields.All(), r.NewField, func(f *core.Field) bool {
 			return !f.Is(core.Injected) && (!publicOnly || f.Access.Has(core.AccPublic))
 		})
 	})
 	executables := func(name, class string, constructors bool) {
 		native.Func2(c, name, func(e native.Env, this *core.Class, publicOnly bool) (core.Handle, error) {
-			return declared(e, this, class, this.Methods.All(), r.newExecutable, func(m *core.Method) bool {
+			return declared(e, this, class, this.Methods.All(), r.NewExecutable, func(m *core.Method) bool {
 				return loader.IsConstructor(m) == constructors && m.Name.Get().String() != core.InitializerName &&
 					(!publicOnly || m.Access.Has(core.AccPublic))
 			})
@@ -192,7 +192,8 @@ func latestAttributes(f *core.Field) (*core.Class, core.Offset) {
 
 func latest(m *core.Method) *core.Method { return loader.Counterpart(m, m.Class.Get().Latest()) }
 
-func (r *Reflection) newField(e native.Env, f *core.Field) (core.Handle, error) {
+// NewField makes the java.lang.reflect.Field of a record.
+func (r *Reflection) NewField(e native.Env, f *core.Field) (core.Handle, error) {
 	source, attributes := latestAttributes(f)
 	d := newDraft(e, r.field, source, attributes)
 	d.setSlot(indexOf(f, &f.Class.Get().Fields), f.Access)
@@ -204,7 +205,8 @@ func (r *Reflection) newField(e native.Env, f *core.Field) (core.Handle, error) 
 	return d.object, d.err
 }
 
-func (r *Reflection) newExecutable(e native.Env, m *core.Method) (core.Handle, error) {
+// NewExecutable makes the java.lang.reflect.Method or Constructor of a record.
+func (r *Reflection) NewExecutable(e native.Env, m *core.Method) (core.Handle, error) {
 	layout, descriptor := r.method, m.Descriptor.Get().String()
 	if loader.IsConstructor(m) {
 		layout = r.constructor
@@ -239,7 +241,7 @@ func (r *Reflection) newComponent(e native.Env, owner *core.Class, component loa
 	d.setType(r.component.fieldType, component.Descriptor.String())
 	d.setBytes(r.component.typeAnnotations, typeAnnotations)
 	if accessor := loader.FindMethod(owner.Declared(), component.Name.String(), "()"+component.Descriptor.String()); accessor != nil {
-		d.set(r.component.accessor, func() (core.Handle, error) { return r.newExecutable(e, accessor) })
+		d.set(r.component.accessor, func() (core.Handle, error) { return r.NewExecutable(e, accessor) })
 	}
 	return d.object, d.err
 }

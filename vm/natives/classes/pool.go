@@ -105,10 +105,10 @@ func (r *Reflection) memberAt(e native.Env, at entry, loads bool) (core.Handle, 
 	name, descriptor := at.class.NameAndTypeAt(at.index)
 	if at.Tag == core.TagFieldref {
 		if f, err := e.Loader.LookUpField(loader.Reference{Named: named, Name: name, Descriptor: descriptor}); err == nil {
-			return r.newField(e, f)
+			return r.NewField(e, f)
 		}
 	} else if m := loader.FindMethod(named, name.String(), descriptor.String()); m != nil {
-		return r.newExecutable(e, m)
+		return r.NewExecutable(e, m)
 	}
 	return core.Handle{}, core.ExceptionClass("java/lang/RuntimeException").Errorf("Unable to look up %v in target class", name)
 }

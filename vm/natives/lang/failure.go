@@ -13,8 +13,11 @@ import (
 // Recover is deferred at the bottom of every thread. It turns a full arena into the end of the program.
 // Any other panic is a failure of weft's, after which no state can be trusted: it is reported with the
 // thread's Java stack, and goes on to end the process.
-func (rt *Runtime) Recover(t *threads.Thread) {
-	switch cause := recover().(type) {
+func (rt *Runtime) Recover(t *threads.Thread) { rt.Panicked(t, recover()) }
+
+// Panicked is [Runtime.Recover] for a caller that has recovered by itself.
+func (rt *Runtime) Panicked(t *threads.Thread, cause any) {
+	switch cause := cause.(type) {
 	case nil:
 	case core.ArenaFull:
 		rt.host.Fail(cause)
@@ -33,6 +36,11 @@ func (rt *Runtime) reportFailure(w io.Writer, t *threads.Thread, cause any) {
 		}
 		_, _ = fmt.Fprintln(w)
 	}()
+	rt.PrintStack(w, t)
+}
+
+// PrintStack names the running thread and lists its frames, without running Java code.
+func (rt *Runtime) PrintStack(w io.Writer, t *threads.Thread) {
 	if t.Object != core.Null {
 		_, _ = fmt.Fprintf(w, "In thread %s:\n", snapshot.Quoted(threadName(rt.threads.env(t), objectOf(t))))
 	}

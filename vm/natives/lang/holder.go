@@ -43,8 +43,8 @@ func (f heldField[V]) Set(e native.Env, thread core.Handle, value V) {
 	}
 }
 
-// isVirtual reports whether a java.lang.Thread is a virtual thread. To weft that is a thread like any other.
-func isVirtual(e native.Env, thread core.Handle) bool {
+// IsVirtual reports whether a java.lang.Thread is a virtual thread. To weft that is a thread like any other.
+func IsVirtual(e native.Env, thread core.Handle) bool {
 	return nameOf(e.ClassOf(thread)) == "java/lang/ThreadBuilders$BoundVirtualThread"
 }
 

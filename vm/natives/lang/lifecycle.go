@@ -118,9 +118,12 @@ func (rt *Runtime) BeginMain(e native.Env) error {
 // construct gives e's thread a new java.lang.Thread, whose constructor takes the current thread for
 // the parent: the object must already be current, and have a priority to inherit.
 func (p *threadPeers) construct(e native.Env, group core.Root, name string) error {
-	javaName, err := e.NewString(name)
-	if err != nil {
-		return err
+	descriptor, javaName, err := "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V", core.Handle{}, error(nil) // which makes up a name
+	if name != "" {
+		descriptor = "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V"
+		if javaName, err = e.NewString(name); err != nil {
+			return err
+		}
 	}
 	object, err := e.NewObject(threadClass)
 	if err != nil {
@@ -129,7 +132,7 @@ func (p *threadPeers) construct(e native.Env, group core.Root, name string) erro
 	heldFieldOf[int32]("priority").Set(e, object, normalPriority)
 	p.daemon.Set(e, object, e.IsDaemon())
 	p.connect(e, object)
-	_, err = native.MethodOf(threadClass, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V").
+	_, err = native.MethodOf(threadClass, "<init>", descriptor).
 		Call(e, native.Arg(object), native.Arg(e.Arena.Handle(group)), native.Arg(javaName))
 	p.daemon.Set(e, object, e.IsDaemon()) // again, for a constructor that has made a holder
 	e.SetStatus(threads.Runnable)
@@ -156,6 +159,16 @@ func (rt *Runtime) BeginThread(e native.Env, name string) error {
 	return rt.threads.attach(e, rt.threads.systemGroup, name)
 }
 
+// BeginAttached is like [Runtime.BeginThread], for a thread of the program's. Its group may be null and its name empty.
+func (rt *Runtime) BeginAttached(e native.Env, group core.Handle, name string) error {
+	if group.IsNull() {
+		return rt.BeginMainGroupThread(e, name)
+	}
+	root := e.Arena.NewRoot(group.Ref())
+	defer e.Arena.FreeRoot(root)
+	return rt.threads.attach(e, root, name)
+}
+
 // EndThread ends the java.lang.Thread of t, whose code has returned with the given outcome: it reports
 // an uncaught exception, and wakes those who wait in join.
 func (rt *Runtime) EndThread(t *threads.Thread, outcome error) {
@@ -179,6 +192,11 @@ func (p *threadPeers) end(e native.Env, outcome error) error {
 	if err != nil {
 		// As on HotSpot, a thread ends even if it cannot leave its group.
 		if _, err := e.Machine.Throwable(e.Thread, err); err != nil {
+			return err
+		}
+	}
+	for locks := e.Locks(); len(locks) > 0; locks = e.Locks() { // which native code has left
+		if err := e.Monitors.Exit(e.Thread, locks[len(locks)-1].Object); err != nil {
 			return err
 		}
 	}

@@ -29,7 +29,7 @@ func (rt *Runtime) bindProperties(c *native.Class) {
 
 // vmProperties lists names and values in turn. A later entry overrides an earlier one.
 func (rt *Runtime) vmProperties(e native.Env) []string {
-	libraryPath := "/usr/java/packages/lib:/usr/lib64:/lib64:/lib:/usr/lib"
+	libraryPath := defaultLibraryPath(e.JDK)
 	if extra := getenv(e.Environ, "LD_LIBRARY_PATH"); extra != "" {
 		libraryPath = extra + ":" + libraryPath
 	}
@@ -55,6 +55,15 @@ func (rt *Runtime) vmProperties(e native.Env) []string {
 		properties = append(properties, p.Name, p.Value)
 	}
 	return properties
+}
+
+// defaultLibraryPath is the one that is built into the JDK's own VM. Debian's packages of JNI libraries rely on theirs.
+func defaultLibraryPath(j *jdk.JDK) string {
+	if builder := j.Fact("IMPLEMENTOR"); builder != "Debian" && builder != "Ubuntu" {
+		return "/usr/java/packages/lib:/usr/lib64:/lib64:/lib:/usr/lib"
+	}
+	lib := "/lib/" + strings.NewReplacer("amd64", "x86_64", "arm64", "aarch64").Replace(runtime.GOARCH) + "-linux-gnu"
+	return "/usr/java/packages/lib:/usr" + lib + "/jni:" + lib + ":/usr" + lib + ":/usr/lib/jni:/lib:/usr/lib"
 }
 
 // VMName is the property java.vm.name.

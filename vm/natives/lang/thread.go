@@ -143,7 +143,7 @@ func (p *threadPeers) liveThreads(e native.Env) (core.Handle, error) {
 	withVirtual := isListingRootContainer(e)
 	e.Threads.StopTheWorld(e.Thread, "list threads", func(world *threads.World) {
 		for t := range world.All() {
-			if t.Object != core.Null && p.find(e, objectOf(t)) == t && (withVirtual || !isVirtual(e, objectOf(t))) {
+			if t.Object != core.Null && p.find(e, objectOf(t)) == t && (withVirtual || !IsVirtual(e, objectOf(t))) {
 				live = append(live, e.NewHandle(t.Object))
 			}
 		}

@@ -1,5 +1,5 @@
 // Package misc supplies the natives of jdk.internal that do not concern threads or classes: Unsafe's
-// view of memory, the VM's own queries, performance counters and native libraries.
+// view of memory, the VM's own queries and performance counters.
 //
 // Invariants:
 //   - Every access to a field or element takes its ordering from package jmm.
@@ -8,9 +8,6 @@ package misc
 
 import (
 	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/weft-jvm/weft/core"
 	"github.com/weft-jvm/weft/core/flags"
@@ -38,15 +35,12 @@ func Register(r *native.Registry, options *flags.Options, archiving bool) {
 	r.Class("jdk/internal/misc/VM", func(c *native.Class) { bindVM(c, options) })
 	r.Class("jdk/internal/misc/CDS", func(c *native.Class) { bindArchive(c, archiving) })
 	// Without continuations the library runs each virtual thread as a thread, which here is a goroutine.
-	for _, class := range []string{"jdk/internal/vm/ContinuationSupport", "jdk/internal/vm/ForeignLinkerSupport"} {
-		r.Class(class, func(c *native.Class) { c.InSomeReleases().Constant("isSupported0", core.BoolSlot(false)) })
-	}
+	r.Class("jdk/internal/vm/ContinuationSupport", func(c *native.Class) { c.InSomeReleases().Constant("isSupported0", core.BoolSlot(false)) })
 	r.Class("jdk/internal/misc/PreviewFeatures", func(c *native.Class) {
 		c.InSomeReleases().Constant("isPreviewEnabled", core.BoolSlot(options.EnablePreview))
 	})
 	r.Class("jdk/internal/vm/vector/VectorSupport", bindNoVectors)
 	r.Class("jdk/internal/perf/Perf", func(c *native.Class) { bindPerf(c, memory) })
-	r.Class("jdk/internal/loader/NativeLibraries", bindLibraries)
 }
 
 func bindVM(c *native.Class, options *flags.Options) {
@@ -97,51 +91,4 @@ func bindPerf(c *native.Class, memory *allocator) {
 		*core.At[int64](counter) = value
 		return e.NewDirectBuffer(counter, size)
 	})
-}
-
-// builtinLibraries are the JDK's libraries whose natives weft supplies.
-var builtinLibraries = [...]string{"java", "jimage", "net", "nio", "extnet", "zip", "management", "management_ext", "rmi", "jaas", "instrument", "attach", "management_agent"}
-
-func whyNotLoaded(library string) string {
-	switch library {
-	case "libawt.so", "libfontmanager.so", "liblcms.so", "libjavajpeg.so", "libjsound.so":
-		return "weft does not support AWT, Swing, images or sound"
-	case "libsaproc.so":
-		return "weft does not support jhsdb"
-	default:
-		return "weft does not load JNI libraries"
-	}
-}
-
-func bindLibraries(c *native.Class) {
-	const library = "jdk/internal/loader/NativeLibraries$NativeLibraryImpl"
-	const jniVersion1_8 = 0x10008
-	handle, version := native.FieldOf[int64](library, "handle"), native.FieldOf[int32](library, "jniVersion")
-
-	native.Func1(c, "findBuiltinLib", func(e native.Env, file core.Handle) (core.Handle, error) {
-		name, err := e.GoString(file)
-		name = strings.TrimSuffix(strings.TrimPrefix(name, "lib"), ".so")
-		if err != nil || !slices.Contains(builtinLibraries[:], name) {
-			return core.Handle{}, err
-		}
-		return e.NewString(name)
-	})
-	load := func(e native.Env, impl, name core.Handle, isBuiltin, _ bool) (bool, error) {
-		path, err := e.GoString(name)
-		if err != nil {
-			return false, err
-		}
-		if !isBuiltin {
-			return false, core.UnsatisfiedLinkError.Errorf("%s: %s", path, whyNotLoaded(filepath.Base(path)))
-		}
-		handle.Set(e, impl, int64(slices.Index(builtinLibraries[:], path)+1))
-		version.Set(e, impl, jniVersion1_8)
-		return true, nil
-	}
-	native.Func4(c.InSomeReleases(), "load", load)
-	native.Func5(c.InSomeReleases(), "load", func(e native.Env, impl, name core.Handle, isBuiltin, isJNI, _ bool) (bool, error) {
-		return load(e, impl, name, isBuiltin, isJNI)
-	})
-	c.Nothing("unload") // only a built-in library can have been loaded
-	c.InSomeReleases().Constant("findEntry0", 0)
 }
