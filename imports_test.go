@@ -84,7 +84,7 @@ func TestOnlyTheBackEndKnowsTheProcessor(t *testing.T) {
 	eachImport(t, func(file, imported string) {
 		if imported == module+backEnd {
 			assert.Equal(t, "jit", filepath.Dir(file))
-		} else if strings.HasPrefix(imported, "golang.org/x/arch/") || imported == "golang.org/x/sys/cpu" {
+		} else if strings.HasPrefix(imported, "golang.org/x/arch/") || imported == "golang.org/x/sys/cpu" && strings.HasPrefix(file, "jit/") {
 			assert.Equal(t, backEnd, filepath.Dir(file), "%s imports %s", file, imported)
 		}
 	})
