@@ -18,7 +18,7 @@ const module = "github.com/weft-jvm/weft/"
 
 // layers is the import order: a package may import its own layer and those before it. Only tests may
 // import internal, which therefore comes last.
-var layers = []string{"core", "threads", "heap", "jmm", "monitor", "loader", "interp", "jit", "vm", "stress", "cmd", "bench", "internal"}
+var layers = []string{"core", "threads", "heap", "jmm", "monitor", "loader", "interp", "jit", "vm", "stress", "cmd", "bench", "examples", "internal"}
 
 // mayUseUnsafe lists the files that may import unsafe.
 var mayUseUnsafe = []string{
