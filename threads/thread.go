@@ -123,7 +123,7 @@ func (t *Thread) ExtendLocks(n int) []core.LockRecord {
 		copy(larger.Bytes(), core.SliceAt[byte](t.LockBase, int(used)))
 		t.dropMovedLocks()
 		t.movedLocks, t.LockBase, t.LockTop = &larger, larger.Start, larger.Start+used
-		t.SetStackLimit(t.StackLimit)
+		t.LockLimit = t.locksEnd() - spareLocks*core.LockRecordSize
 	}
 	t.LockTop += added
 	return t.Locks()
