@@ -11,8 +11,8 @@ import (
 // make it should the code deoptimise. Paths that never ran are traps, so an object may escape on those.
 
 const (
-	// longestVirtualArray bounds the arrays that are taken apart.
-	longestVirtualArray = 8
+	// longestVirtualArray bounds the arrays that are taken apart. It admits the buffer of a new StringBuilder.
+	longestVirtualArray = 64
 	// escapeRounds is how deeply nested objects are removed: each round frees those held by the last.
 	escapeRounds = 4
 )
