@@ -11,8 +11,9 @@ import (
 	"github.com/weft-jvm/weft/vm/native"
 )
 
-// A call from Go runs on the calling goroutine, as a Java thread that it borrows. Between calls such a thread has
-// stepped out: it holds no run token, and delays nothing.
+// A call from Go runs on the calling goroutine, as a Java thread that it borrows. Between calls such a thread is
+// claimable, and delays no collection. While Go makes one call at a time, the thread only lends its run token, as for a
+// call of C, which spares the next call the scheduler.
 
 // maxIdleCallers bounds the threads that wait for a call.
 const maxIdleCallers = 256
@@ -24,8 +25,9 @@ type caller struct {
 	// ctx is that of the call in progress.
 	ctx   context.Context
 	watch *watch
-	// isReady says that the thread has its java.lang.Thread.
-	isReady bool
+	// isReady says that the thread has its java.lang.Thread, and isAlone that its call began with no other in progress.
+	isReady, isAlone bool
+	habit            threads.Habit
 	// The lock of the callers guards these. A reserved thread serves only the calls whose context names it.
 	busy, reserved bool
 	reservation    int
@@ -75,7 +77,7 @@ func (cs *callers) close() {
 	cs.closed = true
 	cs.await(func() bool { return cs.inProgress == 0 })
 	for c := range cs.own {
-		_ = c.StepIn() // it has been abandoned
+		_ = c.Reclaim(&c.habit) // it has been abandoned
 		c.stopWatching()
 		c.Threads.Detach(c.Thread)
 	}
@@ -109,9 +111,9 @@ func (j *JVM) borrow(ctx context.Context) (*caller, error) {
 		cs.lock.Unlock()
 		return j.newCaller(number)
 	}
-	c.busy, cs.released = true, nil
+	c.busy, c.isAlone, cs.released = true, cs.inProgress == 1, nil
 	cs.lock.Unlock()
-	if c.StepIn() != nil {
+	if c.Reclaim(&c.habit) != nil {
 		c.giveBack()
 		return nil, j.whyOver()
 	}
@@ -150,7 +152,11 @@ func (j *JVM) newCaller(number int) (*caller, error) {
 // giveBack ends a call, and the thread too if there are enough, or if it never became a Java thread.
 func (c *caller) giveBack() {
 	cs := &c.jvm.callers
-	c.StepOut()
+	if c.habit.Fade(); c.isAlone {
+		c.Lend(&c.habit)
+	} else {
+		c.StepOut()
+	}
 	cs.lock.Lock()
 	defer cs.lock.Unlock()
 	switch c.busy, c.ctx = false, nil; {
@@ -169,7 +175,7 @@ func (c *caller) giveBack() {
 
 func (c *caller) retire() {
 	c.stopWatching()
-	if c.StepIn() == nil && c.isReady {
+	if c.Reclaim(&c.habit) == nil && c.isReady {
 		c.jvm.vm.runtime.EndThread(c.Thread, nil)
 	}
 	c.Threads.Detach(c.Thread)
