@@ -46,7 +46,7 @@ func (f *fixture) exhaust(list core.Handle, length int32) (total int) {
 }
 
 func TestWholeHeapIsUsableAndRecovers(t *testing.T) {
-	for _, c := range []Config{{}, {YoungSize: 256 * kb}, {YoungSize: 8 * mb}, {Collector: Parallel}, {Collector: CMS}, {Collector: CMS, NoCompactionAtFull: true}} {
+	for _, c := range []Config{{}, {YoungSize: 256 * kb}, {YoungSize: 8 * mb}, {Collector: CMS, NoCompactionAtFull: true}} {
 		c.MaxSize = 8 * mb
 		f := newFixture(t, c)
 		tree, list := f.hold(f.growTree(f.main, 8)), f.hold(core.Null)

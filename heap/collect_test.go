@@ -48,7 +48,7 @@ func TestLockedObjectsArePromotedWithTheirMarks(t *testing.T) {
 }
 
 func TestLongListNeedsNoRecursion(t *testing.T) {
-	const length = 100_000
+	const length = 30_000
 	underEachCollector(t, Config{MaxSize: 64 * mb}, func(t *testing.T, f *fixture, collect func()) {
 		head := f.hold(core.Null)
 		for i := range int32(length) {

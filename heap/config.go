@@ -73,7 +73,8 @@ type Config struct {
 
 	// ImageSize is the length of an [Image]'s Objects, which the caller maps at ImageStart, private and
 	// writable, after [New]. They are immortal: they never move or die, and do not count toward MaxSize.
-	// The caller keeps their classes from being unloaded. ImageTables is read in place, and aligned to eight.
+	// The caller keeps their classes from being unloaded. ImageTables is read in place: it is mapped memory,
+	// outside Go's heap, and aligned to eight.
 	ImageSize   int
 	ImageTables []byte
 

@@ -81,7 +81,7 @@ func (p *pausePolicy) edenRegions(mixed bool) int {
 	if mixed {
 		regions /= mixedEdenPart
 	}
-	return int(min(regions, math.MaxInt32))
+	return int(min(math.Round(regions), math.MaxInt32))
 }
 
 // chooseOld takes the candidates that fit in a pause beside some regions of eden, and at least one.

@@ -150,7 +150,7 @@ func (j *job) batch(own *worklist, buffer *[prefetchBatch]item) []item {
 	} else if j.batches++; j.batches == j.gang.soloBatches {
 		j.recruit()
 	}
-	if len(own.items) == 0 && !(j.shared && own.takeOffer(own)) {
+	if len(own.items) == 0 && (!j.shared || !own.takeOffer(own)) {
 		return nil
 	}
 	rest := max(len(own.items)-prefetchBatch, 0)

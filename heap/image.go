@@ -3,6 +3,7 @@ package heap
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/weft-jvm/weft/core"
 	"github.com/weft-jvm/weft/threads"
@@ -89,7 +90,7 @@ func (h *Heap) Image(t *threads.Thread) (Image, error) {
 	return image, failure
 }
 
-func (p pause) image() (Image, error) {
+func (p pause) image() (_ Image, err error) {
 	for t := range p.world.All() {
 		if locks := t.Locks(); len(locks) > 0 {
 			return Image{}, p.lockedError(locks[0].Object)
@@ -101,7 +102,13 @@ func (p pause) image() (Image, error) {
 	}
 	size := core.AlignUp(all.used(), core.PageSize)
 	interned := p.interned.merged()
-	image := Image{Objects: make([]byte, size), Tables: make([]byte, tablesSize(size, len(interned.entries)))}
+	// The views that fill the image must not point into Go's heap.
+	scratch, err := core.Map(size + tablesSize(size, len(interned.entries)))
+	if err != nil {
+		return Image{}, err
+	}
+	defer func() { err = errors.Join(err, scratch.Unmap()) }()
+	image := Image{Objects: scratch.Bytes()[:size], Tables: scratch.Bytes()[size:]}
 	*core.At[imageHeader](core.AddrOf(&image.Tables[0])) = imageHeader{
 		internSlots: uint32(len(interned.entries)), interned: uint32(interned.count), pending: p.references.pending.Ref(),
 	}
@@ -125,7 +132,7 @@ func (p pause) image() (Image, error) {
 		*core.At[Mark](core.AddrOf(&image.Objects[bytesIn(object-all.start)])) = mark
 		tables.objects.add(object, words(SizeOf(p.Memory, object)), false)
 	}
-	return image, nil
+	return Image{slices.Clone(image.Objects), slices.Clone(image.Tables)}, nil
 }
 
 func (h *Heap) lockedError(object core.Ref) error {

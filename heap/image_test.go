@@ -13,11 +13,18 @@ import (
 
 // fromImage makes a heap with an image of another fixture's, whose classes have the same ids.
 func fromImage(t testingT, c Config, image Image) *fixture {
-	c.ImageSize, c.ImageTables = len(image.Objects), image.Tables
+	c.ImageSize, c.ImageTables = len(image.Objects), mapped(t, image.Tables)
 	f := newUnbootedFixture(t, c)
 	copy(f.imageBytes(), image.Objects)
 	f.boot()
 	return f
+}
+
+func mapped(t testingT, data []byte) []byte {
+	m, err := core.Map(len(data) + 1)
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, m.Unmap()) })
+	return m.Bytes()[:copy(m.Bytes(), data)]
 }
 
 func (f *fixture) imageBytes() []byte {
@@ -91,7 +98,7 @@ func TestImageRefusesLocksAndForeignTables(t *testing.T) {
 	node := f.hold(f.newNode(f.main, 1))
 	image := f.image()
 	for _, tables := range [][]byte{nil, image.Tables[:len(image.Tables)-8], append(slices.Clone(image.Tables), 0)} {
-		_, err := viewTables(tables, len(image.Objects))
+		_, err := viewTables(mapped(t, tables), len(image.Objects))
 		assert.ErrorContains(t, err, "heap image's tables")
 	}
 	MarkOf(f.Memory, node.Ref()).Store(uint64(InflatedMark(1)))

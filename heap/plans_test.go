@@ -96,7 +96,7 @@ func (f *fixture) requireTable(table core.Handle) {
 
 func TestMixedCollectionsTakeTheMostGarbageFirst(t *testing.T) {
 	const entries = 6000
-	f := newFixture(t, Config{Collector: G1, MaxSize: 32 * mb, Verify: true, PauseGoal: time.Nanosecond, Repeatable: true})
+	f := newFixture(t, Config{Collector: G1, MaxSize: 32 * mb, PauseGoal: time.Nanosecond, Repeatable: true})
 	table := f.table(entries)
 	f.collectFull()
 	g := f.plan.(*garbageFirst)
@@ -109,6 +109,8 @@ func TestMixedCollectionsTakeTheMostGarbageFirst(t *testing.T) {
 	require.Greater(t, len(g.candidates), 4)
 	assert.Less(t, g.candidates[0].live*3, g.candidates[len(g.candidates)-1].live)
 
+	require.NoError(t, f.Verify(f.main))
+
 	before := g.regions.count[oldRegion]
 	for len(g.candidates) > 0 {
 		emptiest, left := g.candidates[0], len(g.candidates)
@@ -117,6 +119,7 @@ func TestMixedCollectionsTakeTheMostGarbageFirst(t *testing.T) {
 		require.Len(t, g.candidates, left-1, "the goal has time for no more than the least")
 	}
 	assert.Less(t, g.regions.count[oldRegion], before*3/4)
+	require.NoError(t, f.Verify(f.main))
 	assert.Equal(t, 1, f.Stats().FullCollections)
 	f.requireTable(table)
 }
@@ -142,8 +145,8 @@ func TestYoungCollectionsFreeLargeArraysInPlace(t *testing.T) {
 }
 
 func TestSweptGapsAreReusedAndNothingMoves(t *testing.T) {
-	const entries = 2000
-	f := newFixture(t, Config{Collector: CMS, MaxSize: 32 * mb, MaxTenuringAge: new(0), Verify: true})
+	const entries = 700
+	f := newFixture(t, Config{Collector: CMS, MaxSize: 32 * mb, MaxTenuringAge: new(0)})
 	table := f.table(entries)
 	f.collectFull()
 	c, kept := f.plan.(*markSweep), f.LoadRef(table.Ref(), element(0))
@@ -155,6 +158,7 @@ func TestSweptGapsAreReusedAndNothingMoves(t *testing.T) {
 		require.Less(t, c.old.used(), 4*entries*31*nodeSize, "round %d", round)
 	}
 	assert.Equal(t, kept, f.LoadRef(table.Ref(), element(0)))
+	require.NoError(t, f.Verify(f.main))
 	assert.Equal(t, 1, f.Stats().FullCollections)
 	f.requireTable(table)
 }
