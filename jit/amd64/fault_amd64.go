@@ -14,7 +14,7 @@ import (
 // They turn a fault in generated code into a call that leaves for Go, with [core.Block.Fault] set, and
 // pass every other signal on. Unlike a test before each access to raw memory, that costs nothing.
 
-// These are for the handler.
+//nolint:unused // only the handler reads them
 const (
 	codeFromBase = int64(core.CodeStart) - core.HeapStart
 	codeSize     = core.CodeSize
@@ -26,6 +26,8 @@ const (
 )
 
 // action is the kernel's struct sigaction.
+//
+//nolint:unused // the other fields go back to the kernel as they came
 type action struct{ handler, flags, restorer, mask uintptr }
 
 // goHandlers has, by signal, the handlers that were there before. Like them, it belongs to the process.
