@@ -24,7 +24,7 @@ func (c *Config) addresses() (a addresses) {
 		return start
 	}
 	// Beyond MaxSize, the old generation has addresses for what workers waste and for a promotion that fails.
-	a.old = ImageStart + c.ImageSize
+	a.old = nullPage
 	young, slack := c.MaxYoungSize, c.MaxYoungSize/3+(2*c.Workers+1)*bytesIn(copyBufferWords)
 	switch c.Collector {
 	case G1:

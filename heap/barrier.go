@@ -40,7 +40,7 @@ func MarkCards(m core.Memory, from core.Addr, size int) {
 }
 
 // The data of the snapshot barrier, as offsets below the heap, for Go and generated code alike. To shade a
-// reference r is to do this, unless r < *MortalAt, RolesAt[r>>GranuleShift] >= YoungRole, or bit r of the
+// reference r is to do this, unless r is null, RolesAt[r>>GranuleShift] >= YoungRole, or bit r of the
 // bitmap at *MarksAt is set: set bit r of the bitmap at *ShadedAt, atomically, and then
 // ShadedGroupsAt[r>>ShadedGroupShift] to one.
 //
@@ -49,7 +49,6 @@ func MarkCards(m core.Memory, from core.Addr, size int) {
 const (
 	// MarkingAt is a byte, which is not zero while references must be shaded. It changes only in a pause.
 	MarkingAt = core.CollectorStart
-	MortalAt  = MarkingAt + 4
 	MarksAt   = MarkingAt + 8
 	ShadedAt  = MarkingAt + 16
 	// ReferentAt holds the offset of Reference.referent, in eight bytes.
@@ -99,7 +98,7 @@ func (h *Heap) shadeAll(fields core.Addr, n int) {
 }
 
 func (h *Heap) shade(r core.Ref) {
-	if r < h.immortal.top || h.roles.of(r) >= aged || h.marks.has(r) {
+	if r == core.Null || h.roles.of(r) >= aged || h.marks.has(r) {
 		return
 	}
 	h.shaded.set(r>>blockShift, bitOf(r), true)
@@ -118,7 +117,6 @@ func (h *Heap) blacken(s space) {
 func (p pause) setMarking(on bool) {
 	p.marking = on
 	*core.At[bool](p.Addr(MarkingAt)) = on
-	*core.At[core.Ref](p.Addr(MortalAt)) = p.immortal.top
 	*core.At[int64](p.Addr(ReferentAt)) = int64(p.references.layout.Referent)
 	*core.At[core.Addr](p.Addr(MarksAt)) = core.AddrOf(&p.marks[0])
 	*core.At[core.Addr](p.Addr(ShadedAt)) = core.AddrOf(&p.shaded[0])

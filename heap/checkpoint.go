@@ -25,8 +25,8 @@ type Checkpoint struct {
 // be alive. The roots are the arena's to keep, and its checkpoint is taken after this one.
 func (h *Heap) Checkpoint() (*Checkpoint, error) {
 	g, ok := h.plan.(*generations)
-	if !ok || !h.config.Repeatable || h.config.ImageSize != 0 {
-		return nil, errors.New("only a repeatable heap with no concurrent collector and no immortal space can be rewound")
+	if !ok || !h.config.Repeatable {
+		return nil, errors.New("only a repeatable heap with no concurrent collector can be rewound")
 	}
 	if err := h.Collect(nil, "checkpoint"); err != nil {
 		return nil, err

@@ -43,7 +43,6 @@ func (p pause) compact(spaces []space, lay func(k *compaction)) {
 		}
 	}
 	p.visitAllRoots(k.update)
-	p.visitImmortal(k.updateFields)
 	(&job{gang: &p.gang, workers: p.config.Workers, work: func(j *job, _ int) {
 		if len(k.chunks) >= manyTasks {
 			j.recruit()

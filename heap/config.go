@@ -71,13 +71,6 @@ type Config struct {
 	// RegionSize is G1's, a power of two.
 	RegionSize int
 
-	// ImageSize is the length of an [Image]'s Objects, which the caller maps at ImageStart, private and
-	// writable, after [New]. They are immortal: they never move or die, and do not count toward MaxSize.
-	// The caller keeps their classes from being unloaded. ImageTables is read in place: it is mapped memory,
-	// outside Go's heap, and aligned to eight.
-	ImageSize   int
-	ImageTables []byte
-
 	// Verify checks the heap before and after every collection, and panics if it is corrupt.
 	Verify bool
 	// CollectEvery, if positive, sends every allocation down the slow path and collects before each
@@ -178,7 +171,7 @@ func (c *Config) sizeYoung() {
 		least = pacedMinYoung
 	}
 	if c.NewRatio > 0 {
-		most = max(min(c.MaxSize/(c.NewRatio+1), reach-c.MaxSize-c.ImageSize), smallestYoung)
+		most = max(min(c.MaxSize/(c.NewRatio+1), reach-c.MaxSize), smallestYoung)
 	}
 	if c.NewRatio > 0 || c.NoAdaptiveSizing {
 		least = max(c.InitialSize/(cmp.Or(c.NewRatio, 2)+1), smallestYoung)
@@ -191,7 +184,7 @@ func (c *Config) hasFixedYoung() bool { return c.MinYoungSize == c.MaxYoungSize 
 
 func (c Config) check() error {
 	switch {
-	case min(c.InitialSize, c.MaxSize, c.MinYoungSize, c.MaxYoungSize, c.CollectEvery, c.ImageSize) < 0:
+	case min(c.InitialSize, c.MaxSize, c.MinYoungSize, c.MaxYoungSize, c.CollectEvery) < 0:
 		return errors.New("a heap setting is negative")
 	case c.MaxSize < smallestMax:
 		return fmt.Errorf("too small maximum heap: %s is below %s", sizeText(c.MaxSize), sizeText(smallestMax))
@@ -207,8 +200,8 @@ func (c Config) check() error {
 		return exceeds("initial young generation size", c.MinYoungSize, "maximum young generation size", c.MaxYoungSize)
 	case c.MaxYoungSize > c.MaxSize:
 		return exceeds("young generation size", c.MaxYoungSize, "maximum heap size", c.MaxSize)
-	case c.MaxYoungSize > reach-c.MaxSize-c.ImageSize:
-		return exceeds("young generation size", c.MaxYoungSize, "room that 32-bit references leave beside the heap", reach-c.MaxSize-c.ImageSize)
+	case c.MaxYoungSize > reach-c.MaxSize:
+		return exceeds("young generation size", c.MaxYoungSize, "room that 32-bit references leave beside the heap", reach-c.MaxSize)
 	case c.edenShare(c.MinYoungSize) < 2*largestInTLAB:
 		return fmt.Errorf("a survivor ratio of %d is too large for a young generation of %s", c.SurvivorRatio, sizeText(c.MinYoungSize))
 	case c.Collector != G1:

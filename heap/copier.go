@@ -89,7 +89,7 @@ func (c *copier) scanCards(runs []space) {
 	}
 	prefetch(c.Memory, starts[:len(runs)])
 	for _, run := range runs {
-		objects := c.heap.objectsAround(run.start)
+		objects := &c.heap.objects
 		for object := objects.first(c.Memory, run); object < run.top; {
 			class := c.ClassOf(object)
 			if class.Shape == core.ShapeRefArray {

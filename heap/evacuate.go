@@ -103,9 +103,9 @@ func (p pause) evacuate(order evacuationOrder) (result harvest) {
 }
 
 func (e *evacuation) findTasks() {
-	e.cards = takeDirtyCards(cardTable(e.Memory), e.immortal, writtenCard, e.cards[:0])
+	e.cards = e.cards[:0]
 	for _, s := range e.order.tenured {
-		e.cards = takeDirtyCards(cardTable(e.Memory), s, cleanCard, e.cards)
+		e.cards = takeDirtyCards(cardTable(e.Memory), s, e.cards)
 	}
 	e.roots = e.arena.Roots()
 	if e.order.movesOld {

@@ -108,7 +108,7 @@ func (g *garbageFirst) rebuilder() func() bool {
 		switch {
 		case !begun:
 			begun = true
-			spaces, runs = g.beginRebuilding()
+			spaces = g.beginRebuilding()
 		case len(runs) > 0:
 			n := min(len(runs), runsPerTask/4)
 			if len(g.candidates) > 0 {
@@ -116,7 +116,7 @@ func (g *garbageFirst) rebuilder() func() bool {
 			}
 			runs = runs[n:]
 		case len(spaces) > 0:
-			runs, spaces = takeDirtyCards(g.crossing, spaces[0], cleanCard, runs), spaces[1:]
+			runs, spaces = takeDirtyCards(g.crossing, spaces[0], runs), spaces[1:]
 		default:
 			return true
 		}
@@ -124,8 +124,8 @@ func (g *garbageFirst) rebuilder() func() bool {
 	}
 }
 
-// beginRebuilding returns the spaces that the marker may have scanned, and the cards of the immortal one to scan.
-func (g *garbageFirst) beginRebuilding() (spaces, runs []space) {
+// beginRebuilding returns the spaces that the marker may have scanned.
+func (g *garbageFirst) beginRebuilding() (spaces []space) {
 	g.lock.Lock()
 	defer g.lock.Unlock()
 	g.chooseCandidates()
@@ -134,7 +134,7 @@ func (g *garbageFirst) beginRebuilding() (spaces, runs []space) {
 			spaces = append(spaces, r.space)
 		}
 	}
-	return spaces, takeDirtyCards(g.crossing, g.immortal, cleanCard, nil)
+	return spaces
 }
 
 func (g *garbageFirst) rebuild(scanner *copier, runs []space) {

@@ -4,7 +4,7 @@ import "github.com/weft-jvm/weft/core"
 
 // generations is the plan of the serial and the parallel collector, which differ in their number of workers.
 //
-//	| null | immortal | old, up to MaxSize and some slack | eden | survivor | survivor | large arrays |
+//	| null | old, up to MaxSize and some slack | eden | survivor | survivor | large arrays |
 //
 // A young collection evacuates eden and one survivor space. A full one slides all that lives to the start of old
 // space. That reserves all of MaxSize, and eden never gets more than it has left. So promotion cannot fail,

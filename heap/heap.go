@@ -42,10 +42,8 @@ type Heap struct {
 	born     int64 // on the VM's clock
 	plan     plan
 
-	roles           *roleTable
-	immortal        space
-	immortalObjects objectMap
-	objects         objectMap
+	roles   *roleTable
+	objects objectMap
 	// marks has the bits of all words of the live objects, and shaded those of the objects that the
 	// barrier has seen. Both are clear outside a full collection or a concurrent cycle.
 	marks, shaded bitmap
@@ -120,7 +118,7 @@ func New(a *core.Arena, r *threads.Registry, c Config) (*Heap, error) {
 	_ = unix.Madvise(core.SliceAt[byte](base, at.heads), unix.MADV_HUGEPAGE)
 	h.log.Store(c.Log)
 	h.logStart()
-	return h, h.adoptImage()
+	return h, nil
 }
 
 // Close ends the collector's goroutines. It comes after the last thread has gone, and before the arena closes.
@@ -156,14 +154,6 @@ func (h *Heap) isYoung(r core.Ref) bool {
 	}
 	role := h.roles.of(r)
 	return role >= aged || role == destination
-}
-
-// objectsAround returns the map for a place that is not young.
-func (h *Heap) objectsAround(r core.Ref) *objectMap {
-	if r < h.immortal.top {
-		return &h.immortalObjects
-	}
-	return &h.objects
 }
 
 // now is the time since the heap was made.

@@ -15,9 +15,7 @@ type InternTable struct {
 	heap *Heap
 	// The generations are apart so that a young collection looks only at young entries.
 	young, old internSet
-	// immortal is the image's table, which is never written.
-	immortal internSet
-	swept    []internEntry
+	swept      []internEntry
 }
 
 // Interned returns the table of interned strings.
@@ -32,7 +30,7 @@ func (t *InternTable) Find(hash uint32, equal func(core.Ref) bool) core.Ref {
 func (t *InternTable) Intern(hash uint32, candidate core.Ref, equal func(core.Ref) bool) core.Ref {
 	t.lock.Lock()
 	defer t.lock.Unlock()
-	for _, set := range [...]*internSet{&t.immortal, &t.old, &t.young} {
+	for _, set := range [...]*internSet{&t.old, &t.young} {
 		if member := set.find(hash, equal); member != core.Null {
 			t.heap.Shade(member)
 			return member
@@ -46,19 +44,7 @@ func (t *InternTable) Intern(hash uint32, candidate core.Ref, equal func(core.Re
 func (t *InternTable) Len() int {
 	t.lock.Lock()
 	defer t.lock.Unlock()
-	return t.young.count + t.old.count + t.immortal.count
-}
-
-// merged returns all members in one set.
-func (t *InternTable) merged() (all internSet) {
-	for _, set := range [...]*internSet{&t.immortal, &t.old, &t.young} {
-		for _, e := range set.entries {
-			if e.object != core.Null {
-				all.add(e)
-			}
-		}
-	}
-	return all
+	return t.young.count + t.old.count
 }
 
 func (t *InternTable) add(e internEntry) {

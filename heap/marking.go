@@ -26,8 +26,7 @@ type marker struct {
 	heap  *Heap
 	marks bitmap
 	roles *roleTable
-	// An object is traced if it lies from mortal on, and its role comes before exempt.
-	mortal core.Ref
+	// An object is traced if its role comes before exempt.
 	exempt role
 	job    *job
 	shared bool
@@ -55,7 +54,7 @@ func (p pause) beginMarking(soft softPolicy, concurrent bool) *marking {
 	m := &p.tracing
 	m.heap, m.workers, m.stop, m.unloading = p.Heap, p.config.Workers, nil, nil
 	for len(m.markers) < max(p.config.Workers, p.config.ConcurrentWorkers) {
-		k := &marker{Memory: p.Memory, heap: p.Heap, marks: p.marks, roles: p.roles, mortal: p.immortal.top}
+		k := &marker{Memory: p.Memory, heap: p.Heap, marks: p.marks, roles: p.roles}
 		m.markers, m.lists = append(m.markers, k), append(m.lists, &k.list)
 	}
 	unloads := !concurrent && p.canUnload()
@@ -74,7 +73,6 @@ func (p pause) beginMarking(soft softPolicy, concurrent bool) *marking {
 		m.unloading = p.beginUnloading()
 	}
 	p.visitAllRoots(m.keep)
-	p.visitImmortal(m.markers[0].scanFields)
 	return m
 }
 
@@ -134,7 +132,7 @@ func (m *marking) discoveries() (all []*discoveries) {
 }
 
 func (k *marker) isUnmarked(r core.Ref) bool {
-	return r >= k.mortal && k.roles.of(r) < k.exempt && !k.marks.has(r)
+	return r != core.Null && k.roles.of(r) < k.exempt && !k.marks.has(r)
 }
 
 func (k *marker) keep(r core.Ref) {
@@ -145,7 +143,7 @@ func (k *marker) keep(r core.Ref) {
 
 // follow is keep for a field of an object.
 func (k *marker) follow(object, r core.Ref) {
-	if r >= k.mortal {
+	if r != core.Null {
 		if k.apart |= object ^ r; k.roles.of(r) < k.exempt && !k.marks.has(r) {
 			k.list.push(item(r))
 		}

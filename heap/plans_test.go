@@ -217,7 +217,7 @@ func TestG1FillsItsHeapAndRecovers(t *testing.T) {
 
 func TestShrinkGivesMemoryBack(t *testing.T) {
 	resident := func(f *fixture) (n int) {
-		for _, word := range slices.Collect(slices.Chunk(wordsAt(f.Memory, words(ImageStart), words(f.config.addresses().heads-ImageStart)), core.PageSize/8)) {
+		for _, word := range slices.Collect(slices.Chunk(wordsAt(f.Memory, words(nullPage), words(f.config.addresses().heads-nullPage)), core.PageSize/8)) {
 			if word[0] == ^uint64(0) {
 				n += core.PageSize
 			}

@@ -26,7 +26,7 @@ const (
 	newborn
 )
 
-// A granule is the part of the heap that has one role. No two spaces share one, except the immortal and the old.
+// A granule is the part of the heap that has one role. No two spaces share one.
 const granuleWords = 1 << GranuleShift
 
 type roleTable [1 << (32 - GranuleShift)]role

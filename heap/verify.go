@@ -36,7 +36,7 @@ func (p pause) mustHold(when string, corruption error) {
 // beyond which nothing can be read safely.
 type verifier struct {
 	pause
-	// spaces has those that are mortal, in address order.
+	// spaces is in address order.
 	spaces []space
 	// marked says that every reachable old object must be marked.
 	marked bool
@@ -55,7 +55,7 @@ func (p pause) verify(marked bool) error {
 		clear(v.seen[s.start>>blockShift : (s.top+blockWords-1)>>blockShift])
 	}
 	p.plan.check(&v)
-	for _, s := range append(p.plan.tenured(), p.immortal) {
+	for _, s := range p.plan.tenured() {
 		v.walkTenured(s)
 	}
 	v.checkThreads()
@@ -74,9 +74,9 @@ func (v *verifier) fail(format string, args ...any) {
 	}
 }
 
-// walkTenured checks the objects of a space, dead or alive, and its cards. The immortal ones are roots.
+// walkTenured checks the objects of a space, dead or alive, and its cards.
 func (v *verifier) walkTenured(s space) {
-	objects, immortal := v.objectsAround(s.start), v.immortal.contains(s.start)
+	objects := &v.objects
 	for object := objects.heads.nextSet(s.start, s.top); object < s.top && v.fault == nil; {
 		if problem := v.malformed(object, s); problem != "" {
 			v.fail("old object %#x %s", object, problem)
@@ -89,7 +89,7 @@ func (v *verifier) walkTenured(s space) {
 			}
 		}
 		v.eachField(object, func(field *core.Ref) {
-			if problem := v.tenuredField(field, immortal); problem != "" {
+			if problem := v.tenuredField(field); problem != "" {
 				v.failAt(object, field, problem)
 			}
 		})
@@ -99,19 +99,15 @@ func (v *verifier) walkTenured(s space) {
 	}
 }
 
-func (v *verifier) tenuredField(field *core.Ref, immortal bool) (problem string) {
-	switch state := cardTable(v.Memory)[cardOf(v.Memory, core.AddrOf(field))]; {
-	case v.isYoung(*field) && state != core.DirtyCard:
+func (v *verifier) tenuredField(field *core.Ref) (problem string) {
+	switch {
+	case v.isYoung(*field) && cardTable(v.Memory)[cardOf(v.Memory, core.AddrOf(field))] != core.DirtyCard:
 		return "is young, yet the card is clean"
-	case immortal && *field >= v.immortal.top && state == cleanCard:
-		return "is mortal, yet the card is clean"
 	case v.checkField != nil:
-		problem = v.checkField(field)
+		return v.checkField(field)
+	default:
+		return ""
 	}
-	if immortal && problem == "" {
-		return v.reach(*field)
-	}
-	return problem
 }
 
 func (v *verifier) checkThreads() {
@@ -170,7 +166,7 @@ func (v *verifier) eachField(object core.Ref, visit func(*core.Ref)) {
 
 // reach queues an object that is new to the trace, or says what is wrong with the reference.
 func (v *verifier) reach(r core.Ref) (problem string) {
-	if r == core.Null || v.immortal.contains(r) || v.fault != nil {
+	if r == core.Null || v.fault != nil {
 		return ""
 	}
 	after := sort.Search(len(v.spaces), func(i int) bool { return v.spaces[i].start > r })

@@ -38,8 +38,8 @@ func (s Snapshot) Threads() iter.Seq[*threads.Thread] { return s.pause.world.All
 func (s Snapshot) Objects() iter.Seq[core.Ref] {
 	return func(yield func(core.Ref) bool) {
 		h := s.pause.Heap
-		for _, in := range append([]space{h.immortal}, h.plan.tenured()...) {
-			heads := h.objectsAround(in.start).heads
+		for _, in := range h.plan.tenured() {
+			heads := h.objects.heads
 			for at := heads.nextSet(in.start, in.top); at < in.top; at = heads.nextSet(at+1, in.top) {
 				if !yield(at) {
 					return

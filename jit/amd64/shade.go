@@ -54,8 +54,8 @@ func (g *generator) shadePlace(s *regalloc.Step) {
 func (w *stubWriter) shadeObject() {
 	const blockShift = 6
 	done := w.newLabel()
-	w.alu(aluCmp, b32, rax, record(int64(heap.MortalAt)))
-	w.jump(below, done)
+	w.test(b32, rax, direct(rax))
+	w.jump(equal, done)
 	w.load(b32, rcx, direct(rax))
 	w.shiftImm(shiftShr, b32, rcx, heap.GranuleShift)
 	w.aluImm(aluCmp, b8, recordField(rcx, int64(heap.RolesAt)), int32(heap.YoungRole))
