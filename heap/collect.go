@@ -144,13 +144,8 @@ func (p pause) young() {
 	}
 }
 
-func (p pause) full(soft softPolicy, request int) { p.collectAll(soft, request, false) }
-
-// compactFully leaves no gaps between objects, whatever the collector's options say.
-func (p pause) compactFully() { p.collectAll(keepRecentSoft, 0, true) }
-
-func (p pause) collectAll(soft softPolicy, request int, compact bool) {
-	took := p.collect("Pause Full ("+p.cause+")", true, func() { p.plan.collectFull(p, soft, request, compact) })
+func (p pause) full(soft softPolicy, request int) {
+	took := p.collect("Pause Full ("+p.cause+")", true, func() { p.plan.collectFull(p, soft, request) })
 	p.stats.FullCollections++
 	p.stats.FullTime += took
 	p.sizing.noteOldCollection(p.now(), took)

@@ -3,7 +3,7 @@ package heap
 import "github.com/weft-jvm/weft/core"
 
 // collectFull slides all live objects to the lowest regions. None but a humongous one crosses a boundary.
-func (g *garbageFirst) collectFull(p pause, soft softPolicy, _ int, _ bool) {
+func (g *garbageFirst) collectFull(p pause, soft softPolicy, _ int) {
 	g.allocateIn(nil)
 	g.dropCandidates()
 	p.phase("Phase 1: Mark live objects", func() { p.markAll(soft) })

@@ -223,7 +223,7 @@ func (g *generations) resize() {
 	g.reserve.releaseAbove(g.Memory, g.reserve.start+words(3*g.sizing.survivors()/2))
 }
 
-func (g *generations) collectFull(p pause, soft softPolicy, request int, _ bool) {
+func (g *generations) collectFull(p pause, soft softPolicy, request int) {
 	g.accommodate(request)
 	g.assignRoles()
 	g.large.watch(g.roles, 0)

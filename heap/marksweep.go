@@ -150,9 +150,9 @@ func (c *markSweep) sweep() {
 }
 
 // collectFull sweeps in place if the options say so, and compacts if they do or the sweep leaves too little room.
-func (c *markSweep) collectFull(p pause, soft softPolicy, request int, compact bool) {
+func (c *markSweep) collectFull(p pause, soft softPolicy, request int) {
 	c.unswept = space{}
-	if !compact && (c.config.NoCompactionAtFull || c.sweeps < c.config.SweepsBeforeCompaction) && c.canPromoteAll() {
+	if (c.config.NoCompactionAtFull || c.sweeps < c.config.SweepsBeforeCompaction) && c.canPromoteAll() {
 		c.sweeps++
 		p.abortCycle()
 		c.evacuate(p, 0)
@@ -169,7 +169,7 @@ func (c *markSweep) collectFull(p pause, soft softPolicy, request int, compact b
 		}
 	}
 	c.sweeps = 0
-	c.generations.collectFull(p, soft, request, true)
+	c.generations.collectFull(p, soft, request)
 }
 
 func (c *markSweep) shrink(p pause) {

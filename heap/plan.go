@@ -85,8 +85,8 @@ type plan interface {
 	wantsFull(p pause, request int) bool
 	// collectYoung reports false if a full collection must follow.
 	collectYoung(p pause, request int) bool
-	// collectFull frees all that is dead. Unless compact is set, it may leave the rest in place.
-	collectFull(p pause, soft softPolicy, request int, compact bool)
+	// collectFull frees all that is dead.
+	collectFull(p pause, soft softPolicy, request int)
 	// openReserve follows a failed allocation, and lets the code that handles the error run.
 	openReserve()
 	// shrink returns to the system the memory that holds no object.

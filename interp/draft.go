@@ -27,9 +27,10 @@ func Prepare(kept loader.Kept) {
 func unlinkAll(method *core.Method, body *code.Body) {
 	for insns, at := body.Insns.All(), 0; at < len(insns); at++ {
 		in := &insns[at]
-		if in.Op == code.Loop {
+		switch in.Op {
+		case code.Loop:
 			in.Y = 0
-		} else if in.Op == bc.Invokedynamic {
+		case bc.Invokedynamic:
 			in.Call().Failure = 0
 		}
 		if !IsRelinked(method, in) {

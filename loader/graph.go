@@ -58,7 +58,7 @@ func (l *Loader) saveModules() []core.Root {
 
 // restoreModules puts the graph back as it is in the archive, with no class in any package.
 func (c *catalog) restoreModules(d *core.Draft) {
-	c.moduleGraph.copyFrom(d.Arena, &c.archive.graph)
+	c.copyFrom(d.Arena, &c.archive.graph)
 	c.newestBootPackage.Set(nil)
 	for _, g := range c.archive.grants.All() {
 		p := recordAt[core.Package](d.Memory, g.record)

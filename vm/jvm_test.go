@@ -171,8 +171,10 @@ func testExceptions(t *testing.T, h hosting) {
 func testCallbacks(t *testing.T, h hosting) {
 	ctx := t.Context()
 	require.NoError(t, h.host.Bind(ctx, vm.Methods{
-		"twice":    func(n int) int { return 2 * n },
-		"describe": func(this *vm.Object, data []byte) (string, error) { return fmt.Sprintf("%d %t", data, this != nil), nil },
+		"twice": func(n int) int { return 2 * n },
+		"describe": func(this *vm.Object, data []byte) (string, error) {
+			return fmt.Sprintf("%d %t", data, this != nil), nil
+		},
 	}))
 	assert.Equal(t, "42[1 255] true", h.must(h.host.Call(ctx, "natives")))
 	assert.Equal(t, 0.5, h.must(h.host.Call(ctx, "reveal", h.implement("Host$Secret", "mix", func(a int64, b bool, c rune, d []*string) float64 {

@@ -105,7 +105,15 @@ func (k *kernel) newStream(array typ) stream {
 			k.masked(among(&k.chooser, 3, 15, furthestOffset))
 			v := k.keep(intType)
 			if s.offset = func() { k.load(v) }; k.percent(40) { // the same index, by way of a longer sum
-				s.offset = func() { k.load(v); k.Op(bc.Iadd); k.Int(9); k.Op(bc.Iadd); k.Int(2); k.Op(bc.Isub); k.Int(-7) }
+				s.offset = func() {
+					k.load(v)
+					k.Op(bc.Iadd)
+					k.Int(9)
+					k.Op(bc.Iadd)
+					k.Int(2)
+					k.Op(bc.Isub)
+					k.Int(-7)
+				}
 			}
 		}},
 	)

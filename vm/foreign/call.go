@@ -80,7 +80,7 @@ type Frame struct {
 	// Stack is where the arguments lie that no register holds.
 	Stack    core.Addr
 	Result   Result
-	callback core.Addr
+	callback core.Addr //nolint:unused // only the assembly leads to dispatch
 }
 
 // Return sets the result, whichever kind of register the caller expects it in.
