@@ -4,7 +4,6 @@ import (
 	"os"
 	"time"
 
-	"golang.org/x/sys/cpu"
 	"golang.org/x/sys/unix"
 )
 
@@ -12,7 +11,7 @@ import (
 // park of 50 µs take twenty times that; a timerfd wakes Go's poller on time.
 type systemClock struct {
 	origin time.Time
-	_      cpu.CacheLinePad // every reading of the clock needs the origin
+	_      padding // every reading of the clock needs the origin
 
 	lock    briefMutex
 	pending alarms

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"go.uber.org/atomic"
-	"golang.org/x/sys/cpu"
 
 	"github.com/weft-jvm/weft/core"
 )
@@ -29,7 +28,7 @@ type Config struct {
 // Registry holds the threads of one VM.
 type Registry struct {
 	scheduler
-	_ cpu.CacheLinePad
+	_ padding
 
 	peer     Peer
 	director Director
@@ -42,7 +41,7 @@ type Registry struct {
 	timesContention atomic.Bool
 	isCrowded       atomic.Bool // whether loose threads are stowed
 
-	_ cpu.CacheLinePad // what comes before is read at every switch
+	_ padding // what comes before is read at every switch
 
 	world   sync.Mutex // held by whoever stops the world
 	stopper atomic.Pointer[Thread]

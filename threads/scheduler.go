@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"go.uber.org/atomic"
-	"golang.org/x/sys/cpu"
 	"golang.org/x/sys/unix"
 
 	"github.com/weft-jvm/weft/core"
@@ -59,7 +58,7 @@ type scheduler struct {
 	clock     Clock
 	isSystem  bool // the clock is the system's
 	stackSize int  // the default
-	_         cpu.CacheLinePad
+	_         padding
 
 	// What every switch writes lies together, since it travels from core to core.
 	lock        briefMutex
@@ -81,6 +80,9 @@ type scheduler struct {
 	stacks stackPool
 	images imagePool
 }
+
+// padding keeps the fields on either side of it out of one cache line.
+type padding [64]byte
 
 // briefMutex is for a lock that is held for tens of nanoseconds. A sync.Mutex that finds it taken waits
 // about a microsecond before it looks again.
