@@ -46,6 +46,9 @@ type Thread struct {
 	guard *stdatomic.Uint64
 	// movedLocks holds the lock records once they have outgrown their place in the stack.
 	movedLocks *core.Mapping
+
+	handles    []*core.Ref
+	handlesTop HandleMark
 	daemon     bool
 	isStowed   bool
 	vainYields uint8
@@ -56,9 +59,6 @@ type Thread struct {
 
 	blocks, waits int64
 	waitTimes     *waitTimes // nil until a wait is timed
-
-	handles    []*core.Ref
-	handlesTop HandleMark
 
 	state   atomic.Uint32
 	claim   sync.Mutex // held by a claimer; also guards mailbox
@@ -136,7 +136,7 @@ func (t *Thread) dropMovedLocks() {
 }
 
 // HandleMark is the number of local handles that a thread had at some moment.
-type HandleMark int
+type HandleMark int32
 
 // NewHandle keeps r up to date until the thread releases the handle.
 func (t *Thread) NewHandle(r core.Ref) core.Handle {
