@@ -96,8 +96,8 @@ type position struct {
 	regs  []*ssa.Value
 	// locks has the object of each lock held by any scope.
 	locks []*ssa.Value
-	// before caches the state before the instruction.
-	before *ssa.State
+	// before caches the state before the instruction, and comparing is that before the scope's latest lcmp or the like.
+	before, comparing *ssa.State
 }
 
 // scope is one activation: the compiled method or an inlined call.

@@ -106,6 +106,8 @@ func (b *builder) arithmetic(in *code.Insn) *ssa.Value {
 	}
 	y := b.reg(in.C)
 	switch {
+	case op == ssa.Compare:
+		b.comparing = b.state()
 	case in.Op == bc.Frem:
 		return b.service(ssa.FloatRemainder, in.Kind, x, y)
 	case in.Op == bc.Drem:
@@ -167,6 +169,10 @@ func (b *builder) branch(in *code.Insn) {
 		cond, target, next = cond.Not(), next, target
 	}
 	if b.node.succ(target) != nil && b.node.succ(next) == nil {
+		// Going back to the comparison spares the code from keeping its result as a number.
+		if b.at > b.node.start && b.comparing != nil && b.comparing.At == b.at-1 {
+			b.before = b.comparing
+		}
 		b.guard(cond, x, y, ssa.Unforeseen)
 		b.flowTo(target)
 		return

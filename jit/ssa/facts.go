@@ -270,8 +270,15 @@ func (e *Emitter) provesOrder(t test) bool {
 // interval bounds an integer, inclusively.
 type interval struct{ min, max int64 }
 
-// rangeDepth is how many operations deep a range is traced.
-const rangeDepth = 3
+func (r interval) isWithin(outer interval) bool {
+	return outer.min <= r.min && r.min <= r.max && r.max <= outer.max
+}
+
+// addable holds the numbers of which any two can be added or subtracted in an int64.
+var addable = interval{math.MinInt64 / 4, math.MaxInt64 / 4}
+
+// rangeDepth is how many operations deep a range is traced. Conversions do not count.
+const rangeDepth = 4
 
 var kindRanges = [core.KindCount]interval{
 	core.Boolean: {0, 1}, core.Byte: {math.MinInt8, math.MaxInt8}, core.Char: {0, math.MaxUint16},
@@ -280,10 +287,7 @@ var kindRanges = [core.KindCount]interval{
 }
 
 // Fits reports whether narrowing an int to a kind would leave it as it is.
-func (v *Value) Fits(kind core.Kind) bool {
-	limits, r := kindRanges[kind], rangeOf(v, rangeDepth)
-	return r.min >= limits.min && r.max <= limits.max
-}
+func (v *Value) Fits(kind core.Kind) bool { return rangeOf(v, rangeDepth).isWithin(kindRanges[kind]) }
 
 func rangeOf(v *Value, depth int) interval {
 	v = v.resolved()
@@ -323,9 +327,13 @@ func rangeOf(v *Value, depth int) interval {
 		if a.min >= 0 {
 			return interval{0, a.max}
 		}
-	case Add:
-		if a, b := arg(0), arg(1); v.Kind == core.Int && a.min+b.min >= whole.min && a.max+b.max <= whole.max {
-			return interval{a.min + b.min, a.max + b.max}
+	case Add, Sub:
+		a, b := arg(0), arg(1)
+		if v.Op == Sub {
+			b = interval{-b.max, -b.min}
+		}
+		if sum := (interval{a.min + b.min, a.max + b.max}); a.isWithin(addable) && b.isWithin(addable) && sum.isWithin(whole) {
+			return sum
 		}
 	case Shr, Ushr:
 		if count := v.Args[1]; count.IsConst() && count.Aux > 0 && count.Aux < int64(8*v.Kind.Size()) {
@@ -365,17 +373,20 @@ func phiRange(phi *Value, depth int) interval {
 }
 
 func convertedRange(op bc.Op, v *Value, depth int) interval {
+	kept := core.Int
 	switch op {
 	case bc.I2b:
-		return kindRanges[core.Byte]
+		kept = core.Byte
 	case bc.I2c:
-		return kindRanges[core.Char]
+		kept = core.Char
 	case bc.I2s:
-		return kindRanges[core.Short]
+		kept = core.Short
 	case bc.I2l, bc.L2i:
-		if r := rangeOf(v.Args[0], depth-1); r.min >= math.MinInt32 && r.max <= math.MaxInt32 {
-			return r
-		}
+	default:
+		return kindRanges[v.Kind]
 	}
-	return kindRanges[v.Kind]
+	if r := rangeOf(v.Args[0], depth); r.isWithin(kindRanges[kept]) {
+		return r
+	}
+	return kindRanges[kept]
 }

@@ -185,6 +185,9 @@ func (e *Emitter) simplifyByConst(op Op, x *Value, c int64) *Value {
 		} else if count != c {
 			return e.Binary(op, x, e.Int(int32(count)))
 		}
+		if r := rangeOf(x, rangeDepth); op != Shl && r.min >= 0 && r.min>>c == r.max>>c {
+			return constant(r.max >> c)
+		}
 	case Div:
 		return e.divide(x, c)
 	case Rem:
