@@ -26,7 +26,7 @@ public class Libraries {
     static void show(Callable<?> task) {
         Object outcome;
         try { outcome = task.call(); } catch (Throwable e) { outcome = e; }
-        System.out.println(outcome.toString().replaceAll("/.*/|\\d+\\.so", ""));
+        System.out.println(outcome.toString().replaceAll("/[^:]*/|\\d+\\.so", ""));
     }
 
     static void useTwoLoaders() throws Exception {
