@@ -36,6 +36,8 @@ type Config struct {
 	// InitialPercent and MaxPercent are the shares of the machine's memory that InitialSize and MaxSize
 	// default to.
 	InitialPercent, MaxPercent float64
+	// Memory, unless zero, stands for the machine's.
+	Memory int
 
 	// NewRatio is the old generation's size over the young one's, and SurvivorRatio eden's over a survivor space's.
 	NewRatio, SurvivorRatio int
@@ -115,8 +117,8 @@ const (
 // WithDefaults fills in what c leaves out, as HotSpot would on this machine, and refuses sizes that
 // contradict each other.
 func (c Config) WithDefaults() (Config, error) {
-	if c.MaxSize != 0 && c.InitialSize != 0 {
-		return c.withDefaults(0)
+	if c.MaxSize != 0 && c.InitialSize != 0 || c.Memory != 0 {
+		return c.withDefaults(c.Memory)
 	}
 	memory, err := AvailableMemory()
 	if err != nil {

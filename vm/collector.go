@@ -30,7 +30,7 @@ func (vm *VM) heapConfig() heap.Config {
 	c := heap.Config{
 		Collector: collectorOf(gc), Workers: gc.Workers, ConcurrentWorkers: gc.ConcurrentWorkers, Cores: o.Cores,
 		MinSize: o.InitialHeapSize, InitialSize: o.InitialHeapSize, MaxSize: o.MaxHeapSize,
-		InitialPercent: o.InitialHeapPercent, MaxPercent: o.MaxHeapPercent,
+		InitialPercent: o.InitialHeapPercent, MaxPercent: o.MaxHeapPercent, Memory: o.MaxRAM,
 		YoungSize: o.YoungSize, MinYoungSize: o.MinYoungSize, MaxYoungSize: o.MaxYoungSize,
 		NewRatio: gc.NewRatio, SurvivorRatio: gc.SurvivorRatio,
 		MaxTenuringAge: gc.MaxTenuringAge, TargetSurvivorPercent: gc.TargetSurvivorPercent, PretenureSize: gc.PretenureSize,

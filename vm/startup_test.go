@@ -131,7 +131,7 @@ func checkSecrets(r cachedRuns) {
 
 func checkSurroundings(r cachedRuns) {
 	first := r.run([]string{"TEXT=one", "LC_ALL=fr_FR.UTF-8", "TZ=Asia/Tokyo"}, "-Duser.home=/a", "-Xmx64m", "-ea", "-XX:ActiveProcessorCount=3",
-		"-Djava.lang.Integer.IntegerCache.high=1000", "Cached", "surroundings")
+		"-XX:AutoBoxCacheMax=1000", "Cached", "surroundings")
 	assert.Equal(r, "[/a, one, fr_FR, Asia/Tokyo, false, 3, true, true]\n", first.output)
 	second := r.run([]string{"TEXT=two", "LC_ALL=de_DE.UTF-8", "TZ=UTC"}, "-Duser.home=/b", "-Xmx200m", "-XX:ActiveProcessorCount=1", "Cached", "surroundings")
 	assert.Equal(r, "[/b, two, de_DE, UTC, true, 1, false, false]\n", second.output)

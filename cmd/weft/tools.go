@@ -91,7 +91,7 @@ func (t *tools) createFile() bool {
 	if t.listener == nil {
 		t.address.RemoveStale()
 	}
-	if t.closed || t.options.NoPerfData {
+	if t.closed || t.options.NoPerfData || t.options.NoPerfFile {
 		return false
 	}
 	user, _ := lang.Account(os.Geteuid())

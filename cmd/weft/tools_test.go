@@ -213,11 +213,18 @@ func TestFlagsForAFullHeap(t *testing.T) {
 	exiting := weft(t, "-XX:+ExitOnOutOfMemoryError", "-Xmx16m", "-cp", filepath.Join(scratch, "tools"), "Shop")
 	exiting.Stdin = strings.NewReader("exhaust\n")
 	assert.Equal(t, result{"ready\nTerminating due to java.lang.OutOfMemoryError: Java heap space\n", "", 3}, finish(t, exiting))
+
+	crashing := weft(t, "-XX:+CrashOnOutOfMemoryError", "-XX:OnOutOfMemoryError=echo one; test %p = $PPID && echo two", "-XX:MaxRAM=32m",
+		"-cp", filepath.Join(scratch, "tools"), "Shop")
+	crashing.Stdin = strings.NewReader("exhaust\n")
+	crashed := finish(t, crashing)
+	assert.Regexp(t, `"echo one"...\none\n.*Executing.*\ntwo\nAborting due to java.lang.OutOfMemoryError: Java heap space\n$`, crashed.stdout)
+	assert.Equal(t, 134, crashed.status)
 }
 
 func TestAttachAndCountersCanBeTurnedOff(t *testing.T) {
 	t.Parallel()
-	unseen := openShop(t, "-XX:-UsePerfData")
+	unseen, unshared := openShop(t, "-XX:-UsePerfData"), openShop(t, "-XX:+PerfDisableSharedMem")
 	closed := openShop(t, "-XX:+DisableAttachMechanism", "-XX:+PrintClassHistogram")
 	closed.await(closed.counters)
 	assert.Contains(t, closed.tool("jcmd", closed.pid, "VM.version"), "does not support the attach mechanism")
@@ -228,6 +235,7 @@ func TestAttachAndCountersCanBeTurnedOff(t *testing.T) {
 
 	assert.Contains(t, unseen.tool("jcmd", unseen.pid, "VM.version"), "\nJDK 17.")
 	assert.NoFileExists(t, unseen.counters)
+	assert.NoFileExists(t, unshared.counters)
 }
 
 func TestTheNextProcessClearsUpAfterAKilledOne(t *testing.T) {

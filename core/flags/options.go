@@ -59,13 +59,15 @@ type Options struct {
 	// Shares of the machine's memory, for the sizes that are not given.
 	InitialHeapPercent, MaxHeapPercent float64
 
-	GC                GC
-	VerifyHeap        bool
-	CollectEvery      int
-	DisableExplicitGC bool
-	NoClassUnloading  bool
-	PrintGC           bool
-	ExitOnOutOfMemory bool
+	GC                                    GC
+	VerifyHeap                            bool
+	CollectEvery                          int
+	DisableExplicitGC                     bool
+	NoClassUnloading                      bool
+	PrintGC                               bool
+	ExitOnOutOfMemory, CrashOnOutOfMemory bool
+	OnOutOfMemory                         string
+	MaxRAM, AutoBoxCacheMax               int
 
 	Execution                      Execution
 	CompileThreshold               int
@@ -98,7 +100,7 @@ type Options struct {
 	NoNullPointerDetails bool
 	ReduceSignalUsage    bool
 
-	NoPerfData                         bool
+	NoPerfData, NoPerfFile             bool
 	SamplingMillis                     int
 	DisableAttach, StartAttachListener bool
 	PrintClassHistogram                bool

@@ -240,6 +240,9 @@ func (p *parser) finish() error {
 			return err
 		}
 	}
+	if p.AutoBoxCacheMax != 0 {
+		p.define("java.lang.Integer.IntegerCache.high", strconv.Itoa(p.AutoBoxCacheMax))
+	}
 	if p.classPath != nil {
 		p.define("java.class.path", expandClassPath(*p.classPath))
 	}

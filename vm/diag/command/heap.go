@@ -17,7 +17,6 @@ import (
 
 	"github.com/weft-jvm/weft/core"
 	"github.com/weft-jvm/weft/heap"
-	"github.com/weft-jvm/weft/threads"
 	"github.com/weft-jvm/weft/vm/diag/hprof"
 	"github.com/weft-jvm/weft/vm/native"
 )
@@ -169,28 +168,6 @@ func (s *Service) encode(file io.Writer, level int, snapshot heap.Snapshot) erro
 		return err
 	}
 	return cmp.Or(hprof.Write(compressor, source), compressor.Close())
-}
-
-// HeapExhausted does what the flags ask for when the heap is full. It is for [heap.Heap.OnExhausted].
-func (s *Service) HeapExhausted(snapshot heap.Snapshot) error {
-	const failure, exitStatus = "java.lang.OutOfMemoryError: Java heap space", 3
-	o, log := s.Parts.Flags.Current(), s.Parts.Stdio[1]
-	if o.HeapDumpOnOutOfMemory && !s.exhausted {
-		s.exhausted = true
-		_, _ = fmt.Fprintln(log, failure)
-		err := s.writeDump(log, dumpPath(o.HeapDumpPath, o.HeapDumpGzipLevel), o.HeapDumpGzipLevel, false,
-			func(write func(heap.Snapshot)) error { write(snapshot); return nil })
-		if err != nil {
-			_, _ = fmt.Fprintln(log, err)
-		}
-	}
-	if !o.ExitOnOutOfMemory {
-		return nil
-	}
-	_, _ = fmt.Fprintln(log, "Terminating due to", failure)
-	s.Host.Halt(exitStatus)
-	s.Parts.Threads.AbandonAll()
-	return threads.ErrAbandoned
 }
 
 // dumpPath takes a file, a folder or nothing.
