@@ -121,7 +121,8 @@ func (g *generator) storeValue(s *regalloc.Step, to operand) {
 	}
 }
 
-// markCard is the barrier after a store of a reference. It uses rcx.
+// markCard is the barrier after a store of a reference. It uses rcx. One cache line has the cards of 32 KB, so
+// threads that stored blindly would fight over it. Only a pause cleans a card, so the test needs no fence.
 func (g *generator) markCard(s *regalloc.Step, address operand) {
 	v := s.Value
 	if v.Access != core.Reference || v.Op == ssa.StoreThread || v.Args[len(v.Args)-1].IsConst() || v.Args[0] == g.fresh {
@@ -135,7 +136,10 @@ func (g *generator) markCard(s *regalloc.Step, address operand) {
 		g.alu(aluSub, b64, rcx, direct(heapBase))
 		g.shiftImm(shiftShr, b64, rcx, core.CardShift)
 	}
-	g.storeImm(b8, card(rcx), core.DirtyCard)
+	slow, done := g.slowPath(func(label) { g.storeImm(b8, card(rcx), core.DirtyCard) })
+	g.aluImm(aluCmp, b8, card(rcx), core.DirtyCard)
+	g.jump(notEqual, slow)
+	g.bind(done)
 }
 
 func (g *generator) update(s *regalloc.Step) {
