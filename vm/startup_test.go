@@ -133,7 +133,8 @@ func checkSurroundings(r cachedRuns) {
 	first := r.run([]string{"TEXT=one", "LC_ALL=fr_FR.UTF-8", "TZ=Asia/Tokyo"}, "-Duser.home=/a", "-Xmx64m", "-ea", "-XX:ActiveProcessorCount=3",
 		"-XX:AutoBoxCacheMax=1000", "Cached", "surroundings")
 	assert.Equal(r, "[/a, one, fr_FR, Asia/Tokyo, false, 3, true, true]\n", first.output)
-	second := r.run([]string{"TEXT=two", "LC_ALL=de_DE.UTF-8", "TZ=UTC"}, "-Duser.home=/b", "-Xmx200m", "-XX:ActiveProcessorCount=1", "Cached", "surroundings")
+	second := r.run([]string{"TEXT=two", "LC_ALL=de_DE.UTF-8", "TZ=UTC"}, "-Duser.home=/b", "-Xmx200m", "-XX:ActiveProcessorCount=1",
+		"-XX:AutoBoxCacheMax=128", "Cached", "surroundings")
 	assert.Equal(r, "[/b, two, de_DE, UTC, true, 1, false, false]\n", second.output)
 	assert.Contains(r, second.log, "read the program's file")
 }
