@@ -112,7 +112,9 @@ func (s *subject) launch(stdin, stdout *os.File) (run, stop func() error, err er
 		return nil, nil, err
 	}
 	vm, err := New(Config{Options: options, Stdin: stdin, Stdout: stdout, Stderr: stdout, PerfMap: s})
+	ran := make(chan struct{})
 	run = func() error {
+		defer close(ran)
 		_, err := vm.Run()
 		return err
 	}
@@ -125,6 +127,7 @@ func (s *subject) launch(stdin, stdout *os.File) (run, stop func() error, err er
 			s.stats.Invalidated += stats.Invalidated
 		}
 		vm.ending.Halt(0)
+		<-ran
 		return vm.Close()
 	}, err
 }
