@@ -66,4 +66,4 @@ func addTrampolines() error {
 	return nil
 }
 
-func dispatch(f *Frame) { (*core.At[Callback](f.callback))(f) } //nolint:unused // the assembly calls it
+func dispatch(f *Frame) { (*Shared[Callback](f.callback))(f) } //nolint:unused // the assembly calls it

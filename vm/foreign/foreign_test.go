@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 	"pgregory.net/rapid"
 
 	"github.com/weft-jvm/weft/core"
@@ -65,7 +66,7 @@ func TestVaListIsThatOfC(t *testing.T) {
 	})
 	require.NoError(t, err)
 	call(function, []uint64{0, 1, 2, 3, 4, 5, 6, 7, math.Float64bits(2.5)}, func(word uint64) bool { return word > 7 })
-	assert.Equal(t, "1 2.5 2 3 4 5 6 7", GoString(core.AddrOf(text)))
+	assert.Equal(t, "1 2.5 2 3 4 5 6 7", unix.ByteSliceToString(text[:]))
 }
 
 func TestStandInExportsItsFunctions(t *testing.T) {

@@ -39,6 +39,9 @@ func Malloc(size int) core.Addr { return malloc.call(core.Addr(max(size, 1))) }
 // Free releases what [Malloc] has returned.
 func Free(block core.Addr) { free.call(block) }
 
+// FreeFunction is [Free] for C to call.
+func FreeFunction() core.Addr { return free() }
+
 // GoString copies a C string. Null gives "".
 func GoString(s core.Addr) string {
 	if s == 0 { // which the compiler assumes that At is not given
@@ -87,7 +90,7 @@ func StackFloor() (floor core.Addr) {
 var farewellKey = sync.OnceValues(func() (core.Addr, error) {
 	destructor, err := NewCallback(func(f *Frame) {
 		defer Unshare(core.Addr(f.Ints[0]))
-		(*core.At[func()](core.Addr(f.Ints[0])))()
+		(*Shared[func()](core.Addr(f.Ints[0])))()
 	})
 	if err != nil {
 		return 0, err

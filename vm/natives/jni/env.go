@@ -26,6 +26,7 @@ type Env struct {
 	state        *atomic.Uint32
 	heap         core.Memory
 	readField    core.Addr
+	free         core.Addr
 
 	// Env has a Thread only while a Java thread is tied to this one.
 	native.Env
@@ -92,7 +93,10 @@ func (rt *Runtime) occupy(t *threads.Thread) *Env {
 	defer rt.lock.Unlock()
 	e := rt.envs[id]
 	if e == nil || e.Thread != nil { // which then ended while attached, and left its id to this one
-		e = &Env{functions: shared().env, readField: shared().readField, heap: rt.parts.Arena.Memory, rt: rt, osThread: id}
+		e = &Env{
+			functions: shared().env, readField: shared().readField, free: foreign.FreeFunction(),
+			heap: rt.parts.Arena.Memory, rt: rt, osThread: id,
+		}
 		e.address, rt.envs[id] = foreign.Share(e), e
 	}
 	e.Env, e.state = native.Env{Thread: t, Parts: rt.parts}, t.StateWord()

@@ -30,7 +30,7 @@ func invocationFunctions() []invocation {
 
 func (fn invocation) serve(f *foreign.Frame) {
 	result := failed
-	if rt := core.At[javaVM](core.Addr(f.Ints[0])).runtime.Load(); rt != nil {
+	if rt := foreign.Shared[javaVM](core.Addr(f.Ints[0])).runtime.Load(); rt != nil {
 		result = fn(rt, f)
 	}
 	f.Return(uint64(result.slot()))

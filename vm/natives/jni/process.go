@@ -121,7 +121,7 @@ func (rt *Runtime) close() {
 		return
 	}
 	foreign.Flush()
-	core.At[javaVM](address).runtime.Store(nil)
+	foreign.Shared[javaVM](address).runtime.Store(nil)
 	p := shared()
 	p.lock.Lock()
 	defer p.lock.Unlock()

@@ -5,6 +5,7 @@ import (
 
 	"github.com/weft-jvm/weft/core"
 	"github.com/weft-jvm/weft/threads"
+	"github.com/weft-jvm/weft/vm/foreign"
 )
 
 // jobject is the address of a place that the collector keeps up to date, and its kind in the two low bits:
@@ -23,7 +24,7 @@ const (
 	tagMask = 3
 )
 
-func (o jobject) place() *core.Ref { return core.At[core.Ref](core.Addr(o &^ tagMask)) }
+func (o jobject) place() *core.Ref { return foreign.Shared[core.Ref](core.Addr(o &^ tagMask)) }
 
 // peek is for a comparison: it does not tell a concurrent collector that the object is in use.
 func (o jobject) peek() core.Ref {

@@ -10,7 +10,7 @@ import (
 // function is an entry of the JNIEnv's table.
 type function struct {
 	name   string
-	run    body
+	run    body // nil if it has only a shortcut
 	traits traits
 }
 
@@ -27,7 +27,7 @@ const (
 
 // serve is the way in from C for every function.
 func (fn *function) serve(f *foreign.Frame) {
-	e := core.At[Env](core.Addr(f.Ints[0]))
+	e := foreign.Shared[Env](core.Addr(f.Ints[0]))
 	if !e.isInC {
 		e.rt.Host.Fail(fmt.Errorf("native code called %s with a JNIEnv that is not its thread's", fn.name))
 		select {}

@@ -10,6 +10,11 @@ ROUTINE(·checkException, exception<>)
 	MOVBLZX Env_hasException(DI), AX
 	RET
 
+ROUTINE(·freeCopy, free<>)
+	MOVQ Env_free(DI), AX
+	MOVQ DX, DI
+	JMP  AX
+
 // READ takes an Env in DI, a jobject in SI and a fieldID in DX. Objects move only once the thread has ceased to
 // lend its token, and only the thread itself begins again. So a value is good if it is still lending afterwards.
 #define READ(load) \

@@ -5,7 +5,6 @@ import (
 
 	"github.com/weft-jvm/weft/core"
 	"github.com/weft-jvm/weft/loader/classfile"
-	"github.com/weft-jvm/weft/vm/foreign"
 )
 
 const stringIndexOutOfBounds core.ExceptionClass = "java/lang/StringIndexOutOfBoundsException"
@@ -75,11 +74,6 @@ func getStringUTFChars(r request, s core.Ref) (core.Slot, error) {
 func writeText(to core.Addr, text string) {
 	buffer := core.SliceAt[byte](to, len(text)+1)
 	buffer[copy(buffer, text)] = 0
-}
-
-func releaseString(r request) (core.Slot, error) {
-	foreign.Free(r.pointer(2))
-	return 0, nil
 }
 
 func (r request) stringRegion(s core.Ref) (start, length int, err error) {

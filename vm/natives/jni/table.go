@@ -13,8 +13,6 @@ var (
 	resultKinds    = append(valueKinds[:len(valueKinds):len(valueKinds)], core.Void)
 )
 
-const exceptionCheck = "ExceptionCheck" // which has only a shortcut
-
 // functionList follows struct JNINativeInterface_ of jni.h, after its reserved entries.
 type functionList []function
 
@@ -98,11 +96,11 @@ func listFunctions() (l functionList) {
 	l.add("NewString", newString, givesObject)
 	l.add("GetStringLength", onString(getStringLength), 0)
 	l.add("GetStringChars", onString(getStringChars), 0)
-	l.add("ReleaseStringChars", releaseString, direct)
+	l.add("ReleaseStringChars", nil, 0)
 	l.add("NewStringUTF", newStringUTF, givesObject)
 	l.add("GetStringUTFLength", onString(getStringUTFLength), 0)
 	l.add("GetStringUTFChars", onString(getStringUTFChars), 0)
-	l.add("ReleaseStringUTFChars", releaseString, direct)
+	l.add("ReleaseStringUTFChars", nil, 0)
 
 	l.add("GetArrayLength", getArrayLength, 0)
 	l.add("NewObjectArray", newObjectArray, givesObject)
@@ -124,10 +122,10 @@ func listFunctions() (l functionList) {
 	l.add("GetPrimitiveArrayCritical", getCritical, 0)
 	l.add("ReleasePrimitiveArrayCritical", releaseCritical, 0)
 	l.add("GetStringCritical", onString(getStringChars), 0)
-	l.add("ReleaseStringCritical", releaseString, direct)
+	l.add("ReleaseStringCritical", nil, 0)
 	l.add("NewWeakGlobalRef", newWeakGlobalRef, direct)
 	l.add("DeleteWeakGlobalRef", deleteWeakGlobalRef, direct)
-	l.add(exceptionCheck, nil, 0)
+	l.add("ExceptionCheck", nil, 0)
 	l.add("NewDirectByteBuffer", newDirectByteBuffer, givesObject)
 	l.add("GetDirectBufferAddress", getDirectBufferAddress, 0)
 	l.add("GetDirectBufferCapacity", getDirectBufferCapacity, 0)

@@ -54,7 +54,7 @@ func (l *linker) makeDowncall(e native.Env, methodType, _, arguments, results co
 func (l *linker) bindDowncall(c *native.Class) {
 	plan := native.FieldOf[core.Addr](entryPointClass, "downcallStubAddress")
 	c.Raw("linkToNative", func(caller native.Env, args []core.Slot) (result core.Slot, err error) {
-		d, e := core.At[downcall](plan.GetIn(caller, args[len(args)-1].Ref())), l.rt.Enter(caller.Thread)
+		d, e := foreign.Shared[downcall](plan.GetIn(caller, args[len(args)-1].Ref())), l.rt.Enter(caller.Thread)
 		placeholders := d.prepare(&e.Call, caller.Arena.Memory, args)
 		if d.capturesErrno && e.Call.ErrnoAt == nil {
 			e.Call.ErrnoAt = foreign.Errno()
