@@ -15,9 +15,8 @@ type program struct {
 	name    string
 	sources []string
 	jars    []string
-	// inputs, unless empty, is a folder of which each run gets a copy as its working folder.
-	inputs           string
-	args             []string
+	// inputs are files and folders that each run finds copies of in its working folder.
+	inputs, args     []string
 	leastJDK, rounds int
 }
 
@@ -60,14 +59,18 @@ func readSource(path string) (program, error) {
 func readApplication(folder string) (program, error) {
 	var manifest struct {
 		Packages map[string][]string
+		Inputs   []string
 		Args     []string
 	}
 	text, err := os.ReadFile(filepath.Join(folder, "app.json"))
 	if err == nil {
 		err = json.Unmarshal(text, &manifest)
 	}
-	p := program{name: filepath.Base(folder), inputs: folder, args: manifest.Args, rounds: usualRounds}
+	p := program{name: filepath.Base(folder), args: manifest.Args, rounds: usualRounds}
 	p.sources, _ = filepath.Glob(filepath.Join(folder, "*.java"))
+	for _, input := range manifest.Inputs {
+		p.inputs = append(p.inputs, filepath.Join(folder, input))
+	}
 	for name, patterns := range manifest.Packages {
 		for _, pattern := range patterns {
 			found, _ := filepath.Glob(filepath.Join("/usr/share/java", pattern))

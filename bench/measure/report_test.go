@@ -39,3 +39,11 @@ func TestDirectivesAreRead(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []program{{name: "Ring", sources: []string{source}, args: []string{"-Xmx1g", "-ea", "Ring"}, leastJDK: 21, rounds: 10}}, programs)
 }
+
+func TestInputsMayLieInAnotherFolder(t *testing.T) {
+	folder := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "app.json"), []byte(`{"inputs": ["../other/src"]}`), 0o644))
+	p, err := readApplication(folder)
+	require.NoError(t, err)
+	assert.Equal(t, []string{filepath.Join(filepath.Dir(folder), "other", "src")}, p.inputs)
+}

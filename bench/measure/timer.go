@@ -67,10 +67,13 @@ func (t timer) measure(p program) (*figures, error) {
 
 func (t timer) runOnce(p program, command *exec.Cmd, cache string) (sample, error) {
 	command.Env = append(os.Environ(), "JAVA_HOME="+t.jdk.Home, "XDG_CACHE_HOME="+cache, "LC_ALL=C.UTF-8", "TZ=UTC")
-	if p.inputs != "" {
-		command.Dir = filepath.Join(t.scratch, "work")
-		if err := errors.Join(os.RemoveAll(command.Dir), os.CopyFS(command.Dir, os.DirFS(p.inputs))); err != nil {
-			return sample{}, err
+	command.Dir = filepath.Join(t.scratch, "work")
+	if err := errors.Join(os.RemoveAll(command.Dir), os.Mkdir(command.Dir, 0o700)); err != nil {
+		return sample{}, err
+	}
+	for _, input := range p.inputs {
+		if err := exec.Command("cp", "-r", input, command.Dir).Run(); err != nil {
+			return sample{}, fmt.Errorf("copying %s: %w", input, err)
 		}
 	}
 	start := time.Now()
