@@ -162,9 +162,11 @@ func (t terms[V]) log(x V, degree int) (high, low V) {
 	return high, t.MulAdd(t.Mul(square, r), t.polynomial(r, square, series[:degree-2]...), errors)
 }
 
-// pow leaves squares to its caller, for whom they are one multiplication.
+// pow leaves squares and square roots to its caller, for whom they are one instruction, and rounded correctly.
 func (t terms[V]) pow(x, y V) V {
-	t.Require(t.Sub(t.Reinterpret(y), t.Long(int64(math.Float64bits(2))+1)), math.MaxUint64)
+	const toTwo = 2 << 52 // from the bits of 0.5
+	fromHalf := t.And(t.Sub(t.Reinterpret(y), t.Long(int64(math.Float64bits(0.5)))), ^toTwo)
+	t.Require(t.Sub(fromHalf, t.Long(1)), math.MaxUint64)
 	high, low := t.sum(t.log(x, powDegree))
 	power, tail := t.product(y, high)
 	tail = t.MulAdd(y, low, tail)

@@ -202,7 +202,7 @@ func TestSpecialArgumentsAreGivenUp(t *testing.T) {
 	for name, arguments := range map[string][][2]float64{
 		"exp": {{nan}, {inf}, {-inf}, {700}, {-700}},
 		"log": {{nan}, {inf}, {0}, {-1}, {math.SmallestNonzeroFloat64}},
-		"pow": {{nan, 0}, {1, nan}, {1, inf}, {0, 1}, {-1, 3}, {10, 300}, {3, 2}},
+		"pow": {{nan, 0}, {1, nan}, {1, inf}, {0, 1}, {-1, 3}, {10, 300}, {3, 2}, {3, 0.5}},
 		"sin": {{nan}, {inf}, {0}, {0x1p30}},
 	} {
 		for _, pair := range arguments {

@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/weft-jvm/weft/core"
-	bc "github.com/weft-jvm/weft/core/bytecode"
 	"github.com/weft-jvm/weft/heap"
 	"github.com/weft-jvm/weft/jit/layout"
 	"github.com/weft-jvm/weft/jit/ssa"
@@ -193,7 +192,7 @@ func (s site) currentThread() (*ssa.Value, bool) {
 // identityHash reads the hash of an unlocked object that has one. Null's mark reads as zero.
 func (s site) identityHash() (*ssa.Value, bool) {
 	mark := s.Access(ssa.Access{Op: ssa.LoadUnsafe, Kind: core.Long, Mode: jmm.Opaque, Aux: ssa.InHeap}, s.args[0], s.Long(core.MarkOffset))
-	stored := s.narrowed(s.Binary(ssa.Ushr, mark, s.Int(heap.HashShift)))
+	stored := s.Narrowed(s.Binary(ssa.Ushr, mark, s.Int(heap.HashShift)))
 	hash := s.Choose(ssa.Eq, s.Binary(ssa.And, mark, s.Long(heap.StateMask)), s.Long(heap.UnlockedTag), stored, s.Int(0))
 	return s.either(ssa.Ne, hash, s.Int(0), likely, func() *ssa.Value { return hash }, s.callAfterAll), true
 }
@@ -234,14 +233,6 @@ func (b *builder) copyElements(kind core.Kind, source, from, target, to, count *
 	b.routine(ssa.CopyBytes, core.Int, source, bytes(from), target, bytes(to), bytes(count))
 }
 
-func (b *builder) widen(n *ssa.Value) *ssa.Value {
-	return b.OpWith(ssa.Convert, core.Long, int64(bc.I2l), n)
-}
-
-func (b *builder) narrowed(n *ssa.Value) *ssa.Value {
-	return b.OpWith(ssa.Convert, core.Int, int64(bc.L2i), n)
-}
-
 // checkedIndex gives the test the form of an array's, which loops know how to remove.
 func (s site) checkedIndex() *ssa.Value {
 	index, length := s.args[0], s.args[1]
@@ -258,8 +249,8 @@ func (s site) checkedIndex() *ssa.Value {
 // mismatch compares every element, so where all are equal it reports that none remains: ~0.
 func (s site) mismatch() (*ssa.Value, bool) {
 	scale := s.args[5]
-	size := s.Binary(ssa.Shl, s.widen(s.args[4]), scale)
+	size := s.Binary(ssa.Shl, s.Widened(s.args[4]), scale)
 	equal := s.routine(ssa.Mismatch, core.Long, s.args[0], s.args[1], s.args[2], s.args[3], size)
-	index := s.narrowed(s.Binary(ssa.Shr, equal, scale))
+	index := s.Narrowed(s.Binary(ssa.Shr, equal, scale))
 	return s.Choose(ssa.Eq, equal, size, s.Int(-1), index), true
 }

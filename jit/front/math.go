@@ -19,6 +19,10 @@ func (s site) elementaryFunction() (*ssa.Value, bool) {
 	if name == "pow" && y.IsConst() && y.Bits().Double() == 2 {
 		return s.Binary(ssa.Mul, x, x), true
 	}
+	if name == "pow" && y.IsConst() && y.Bits().Double() == 0.5 {
+		root := func() *ssa.Value { return s.Op(ssa.Sqrt, core.Double, x) }
+		return s.either(ssa.Gt, s.Op(ssa.Reinterpret, core.Long, x), s.Long(0), likely, root, s.callAfterAll), true
+	}
 	if x.IsConst() && y.IsConst() {
 		result, known := elementary.Evaluate(elementary.Named[elementary.Word](name), x.Bits().Double(), y.Bits().Double())
 		return s.Const(core.Double, core.DoubleSlot(result)), known
@@ -78,7 +82,7 @@ func (e *expander) ToDouble(x *ssa.Value) *ssa.Value {
 
 func (e *expander) Lookup(start int, index *ssa.Value) *ssa.Value {
 	s := e.site
-	distance := s.Binary(ssa.Shl, s.narrowed(index), s.Int(3))
+	distance := s.Binary(ssa.Shl, s.Narrowed(index), s.Int(3))
 	return s.Access(ssa.Access{Op: ssa.LoadRecord, Kind: core.Double, Aux: int64(s.MathTable) + 8*int64(start)}, distance)
 }
 

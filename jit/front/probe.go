@@ -50,7 +50,7 @@ func (b *builder) probedElement(in *code.Insn) *ssa.Value {
 	}
 	kind := elementKinds[code.Op(in.Y)-first]
 	b.checkIndex(array, index)
-	offset := b.Binary(ssa.Add, b.Binary(ssa.Shl, b.widen(index), b.Int(int32(kind.Shift()))), b.Long(core.DataOffset))
+	offset := b.Binary(ssa.Add, b.Binary(ssa.Shl, b.Widened(index), b.Int(int32(kind.Shift()))), b.Long(core.DataOffset))
 	return b.probed(b.prober.Treat(b.scope.method, nil, kind), in.Writes(), array, offset, kind, func() *ssa.Value {
 		if in.Writes() {
 			return b.loadElement(kind, array, index)
@@ -107,7 +107,7 @@ func (b *builder) probe(p race.Probe, object, offset *ssa.Value, kind core.Kind)
 	if p == race.Read || p == race.Write {
 		tag, state = b.Int(int32(race.TagOf(0, 0, kind))), stackOnly(b.state())
 		if kind.Size() < core.Int.Size() {
-			tag = b.Binary(ssa.Shl, tag, b.Binary(ssa.And, b.OpWith(ssa.Convert, core.Int, int64(bc.L2i), offset), b.Int(3)))
+			tag = b.Binary(ssa.Shl, tag, b.Binary(ssa.And, b.Narrowed(offset), b.Int(3)))
 		}
 		tag = b.Binary(ssa.Or, tag, b.Int(int32(b.prober.SiteOf(b.frames()))))
 	}

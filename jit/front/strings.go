@@ -17,7 +17,7 @@ const (
 
 // charOffset trusts the index, as the methods that it serves do.
 func (s site) charOffset(index *ssa.Value) *ssa.Value {
-	return s.Binary(ssa.Add, s.Binary(ssa.Shl, s.widen(index), s.Int(1)), s.Long(core.DataOffset))
+	return s.Binary(ssa.Add, s.Binary(ssa.Shl, s.Widened(index), s.Int(1)), s.Long(core.DataOffset))
 }
 
 func (s site) charAt(array, index *ssa.Value) *ssa.Value {
@@ -62,12 +62,12 @@ func checked(expand func(site) *ssa.Value) expansion {
 // commonPrefix is the number of bytes, up to a size, in which two arrays start alike.
 func (s site) commonPrefix(size *ssa.Value) *ssa.Value {
 	data := s.Long(core.DataOffset)
-	return s.narrowed(s.routine(ssa.Mismatch, core.Long, s.args[0], data, s.args[1], data, s.widen(size)))
+	return s.Narrowed(s.routine(ssa.Mismatch, core.Long, s.args[0], data, s.args[1], data, s.Widened(size)))
 }
 
 // byteAt trusts the index.
 func (s site) byteAt(array, index *ssa.Value) *ssa.Value {
-	offset := s.Binary(ssa.Add, s.widen(index), s.Long(core.DataOffset))
+	offset := s.Binary(ssa.Add, s.Widened(index), s.Long(core.DataOffset))
 	return s.Binary(ssa.And, s.Access(ssa.Access{Op: ssa.LoadUnsafe, Kind: core.Byte, Aux: ssa.InHeap}, array, offset), s.Int(0xff))
 }
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/weft-jvm/weft/core"
-	bc "github.com/weft-jvm/weft/core/bytecode"
 )
 
 // The passes of this file take what they can out of the body of an inner counted loop.
@@ -101,8 +100,7 @@ func boundLoops(f *Func) {
 		}
 		e.Block = l.Preheader()
 		c := counters[0]
-		widen := func(v *Value) *Value { return e.OpWith(Convert, core.Long, int64(bc.I2l), v) }
-		from, to := widen(c.phi.Args[0]), widen(c.limit)
+		from, to := e.Widened(c.phi.Args[0]), e.Widened(c.limit)
 		if overshoot := c.furthest() + c.step; c.step > 0 && !c.cannotOverflow() {
 			e.Guard(Le, to, e.Long(math.MaxInt32-overshoot), LongLoop, entry.state)
 		} else if !c.cannotOverflow() {

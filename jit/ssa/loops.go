@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/weft-jvm/weft/core"
-	bc "github.com/weft-jvm/weft/core/bytecode"
 	"github.com/weft-jvm/weft/interp/code"
 )
 
@@ -275,21 +274,20 @@ func (c counter) checkIn(f *Func, l *Loop, guard *Value) (check rangeCheck, foun
 
 // checkExtremes computes in longs, where nothing overflows.
 func (e *Emitter) checkExtremes(c counter, check rangeCheck, state *State) {
-	widen := func(v *Value) *Value { return e.OpWith(Convert, core.Long, int64(bc.I2l), v) }
 	guard := func(cond Cond, x, y *Value) { e.Guard(cond, x, y, check.cause, state) }
-	first, last := widen(c.phi.Args[0]), e.Binary(Add, widen(c.limit), e.Long(c.furthest()))
+	first, last := e.Widened(c.phi.Args[0]), e.Binary(Add, e.Widened(c.limit), e.Long(c.furthest()))
 	if c.step > 1 && c.step&(c.step-1) == 0 {
 		last = e.Binary(Add, first, e.Binary(And, e.Binary(Sub, last, first), e.Long(-c.step)))
 	}
 	if !c.cannotOverflow() {
 		after := e.Binary(Add, last, e.Long(c.step))
-		guard(Eq, after, widen(e.OpWith(Convert, core.Int, int64(bc.L2i), after)))
+		guard(Eq, after, e.Widened(e.Narrowed(after)))
 	}
 	if c.step < 0 {
 		first, last = last, first
 	}
-	least, most := e.Binary(Add, first, widen(check.offset)), e.Binary(Add, last, widen(check.offset))
-	switch bound := widen(check.bound); check.cond {
+	least, most := e.Binary(Add, first, e.Widened(check.offset)), e.Binary(Add, last, e.Widened(check.offset))
+	switch bound := e.Widened(check.bound); check.cond {
 	case Below:
 		guard(Ge, least, e.Long(0))
 		guard(Lt, most, bound)

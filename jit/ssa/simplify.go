@@ -229,8 +229,8 @@ func (e *Emitter) divide(x *Value, divisor int64) *Value {
 	var rounded *Value // the quotient, rounded down
 	if x.Kind == core.Int {
 		magic := int64(1)<<(31+log)/divisor + 1
-		product := e.Binary(Mul, e.OpWith(Convert, core.Long, int64(bc.I2l), x), e.Long(magic))
-		rounded = e.OpWith(Convert, core.Int, int64(bc.L2i), shift(Shr, product, 31+log))
+		product := e.Binary(Mul, e.Widened(x), e.Long(magic))
+		rounded = e.Narrowed(shift(Shr, product, 31+log))
 	} else {
 		magic, _ := bits.Div64(1<<(log-1), 0, uint64(divisor))
 		rounded = shift(Shr, e.Binary(Add, x, e.Binary(MulHigh, x, e.Long(int64(magic+1)))), log-1)
@@ -276,3 +276,9 @@ func (e *Emitter) Narrow(v *Value, kind core.Kind) *Value {
 	}
 	return v
 }
+
+// Widened converts an int to a long.
+func (e *Emitter) Widened(x *Value) *Value { return e.OpWith(Convert, core.Long, int64(bc.I2l), x) }
+
+// Narrowed converts a long to an int.
+func (e *Emitter) Narrowed(x *Value) *Value { return e.OpWith(Convert, core.Int, int64(bc.L2i), x) }

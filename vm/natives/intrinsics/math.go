@@ -27,6 +27,9 @@ func bindMath(c *native.Class) {
 		if y == 2 {
 			return x * x, nil
 		}
+		if y == 0.5 && x > 0 {
+			return math.Sqrt(x), nil
+		}
 		if x > 0 || y == math.Trunc(y) {
 			if result, known := elementary.Evaluate(pow, math.Abs(x), y); known && x < 0 && y/2 != math.Trunc(y/2) {
 				return -result, nil

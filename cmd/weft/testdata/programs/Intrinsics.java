@@ -140,6 +140,10 @@ public class Intrinsics {
                 close(results.get(2), StrictMath.sin(x)), close(results.get(3), StrictMath.cos(x)), close(results.get(4), StrictMath.pow(x, y)),
                 results.get(5), Math.max(x, y), Math.min(y, x), Math.max((float) y, (float) x), Math.min((float) x, 0f), Math.fma(x, y, x), Math.fma(y, 3, x), Math.fma((float) x, (float) x, (float) y), x % y, (float) x % (float) y, x * 1e9 % 0.1};
         });
+        repeat("roots", 12000, round -> {
+            double x = round % 5 == 0 ? special[random.nextInt(special.length)] : 1.0 / (round % 1000);
+            return new Object[] {Math.pow(x, 0.5), Math.pow(x, round % 2 == 0 ? 0.5 : 2)};
+        });
         repeat("BigInteger", 200, round -> {
             BigInteger x = new BigInteger(1 + random.nextInt(round * 30 + 1), random), y = new BigInteger(1 + random.nextInt(2000), random);
             return new Object[] {x.multiply(y), x.multiply(x), x.modPow(BigInteger.valueOf(round), y.setBit(0))};
