@@ -40,7 +40,9 @@ func strideLoops(f *Func) {
 		}
 		e.Block = l.Preheader()
 		e.Block.memory = nil
-		if v := s.vectorize(f); v != nil {
+		if s.onlyCounts() {
+			s.skipToLastPass(e)
+		} else if v := s.vectorize(f); v != nil {
 			s.strideWith(e, v.lanes, v.mayRun(e), v.emitStride)
 		} else if copies := min(unrolledSize/s.size, mostCopies) &^ 1; copies > 0 {
 			s.strideWith(e, copies, nil, func(c *copier) {
@@ -155,9 +157,14 @@ func (s simpleLoop) strideWith(e *Emitter, passes int, required []*Value, emitBo
 	e.Block = after
 	e.End(e.NewValue(Jump, core.Void))
 	after.Succs, s.Header.Preds[0] = []*Block{s.Header}, after
-	remaining := before.Frequency * float64(passes) / 2 / s.Header.Frequency
+	s.thinTo(before.Frequency * float64(passes) / 2)
+}
+
+// thinTo lowers the frequency of a loop that has been relieved of most of its passes.
+func (s simpleLoop) thinTo(frequency float64) {
+	share := min(frequency/s.Header.Frequency, 1)
 	for _, b := range s.Blocks {
-		b.Frequency *= min(remaining, 1)
+		b.Frequency *= share
 	}
 }
 
