@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -222,7 +223,9 @@ func (n *nullExplainer) expression(bci, depth, detail int) (text string, known b
 	case bytecode.Aload, bytecode.Iload:
 		return n.local(int(in.Index), source, n.before[bci].written), true
 	case bytecode.Aaload, bytecode.Iaload:
-		return orEllipsis(n.expression(source, 1, detail-1)) + "[" + orEllipsis(n.expression(source, 0, detail)) + "]", true
+		array, _ := n.expression(source, 1, detail-1)
+		index, _ := n.expression(source, 0, detail)
+		return cmp.Or(array, "<array>") + "[" + cmp.Or(index, "...") + "]", true
 	case bytecode.Getstatic:
 		return n.ownerName(in) + "." + n.memberName(in), true
 	case bytecode.Getfield:
@@ -235,13 +238,6 @@ func (n *nullExplainer) expression(bci, depth, detail int) (text string, known b
 	default:
 		return "", false
 	}
-}
-
-func orEllipsis(text string, known bool) string {
-	if !known {
-		return "..."
-	}
-	return text
 }
 
 func (n *nullExplainer) local(slot, bci int, written uint64) string {
