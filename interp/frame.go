@@ -110,16 +110,15 @@ func (m *Machine) activation(f *Frame) Activation {
 
 // VisitFrames gives the collector every reference in a stopped thread's frames.
 func (m *Machine) VisitFrames(t *threads.Thread, visit func(*core.Ref)) {
+	above := Entry
 	for f := Top(t); core.AddrOf(f) != t.StackBase; {
-		switch f.Type {
+		hasCallee := above != Entry
+		switch above = f.Type; f.Type {
 		case Compiled:
 			f = m.compiler.VisitRoots(f, visit)
 			continue
 		case Interpreted:
-			method, slots := m.Method(f.Method), f.Slots()
-			for r := range code.FlowOf(m.Arena, method).Roots(code.BodyOf(method).IndexOf(f.Insn())).All() {
-				visit(core.RefIn(&slots[r]))
-			}
+			m.visitRegisters(f, hasCallee, visit)
 		case Arguments:
 			slots := f.Slots()
 			for i, kind := range m.Method(f.Method).Args.All() {
@@ -130,5 +129,19 @@ func (m *Machine) VisitFrames(t *threads.Thread, visit func(*core.Ref)) {
 		case Entry:
 		}
 		f = f.caller()
+	}
+}
+
+// visitRegisters clears the operands that a callee has taken over, so that it can let go of them.
+func (m *Machine) visitRegisters(f *Frame, hasCallee bool, visit func(*core.Ref)) {
+	method, slots := m.Method(f.Method), f.Slots()
+	body, flow := code.BodyOf(method), code.FlowOf(m.Arena, method)
+	at := body.IndexOf(f.Insn())
+	for r := range flow.Roots(at).All() {
+		if hasCallee && r >= code.Reg(body.Locals) && !flow.Outlasts(body, at, r) {
+			slots[r] = 0
+		} else {
+			visit(core.RefIn(&slots[r]))
+		}
 	}
 }

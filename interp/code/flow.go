@@ -3,6 +3,7 @@ package code
 import (
 	"iter"
 	"math/bits"
+	"slices"
 
 	"github.com/weft-jvm/weft/core"
 )
@@ -58,6 +59,13 @@ func (f *Flow) Live(at Index) RegSet { return f.row(f.live.All(), at) }
 // Roots is the registers that the collector must visit while an instruction runs: the live references
 // and, because programs rely on it, every local variable that holds a reference on all paths.
 func (f *Flow) Roots(at Index) RegSet { return f.row(f.roots.All(), at) }
+
+// Outlasts reports whether a register is needed once an instruction of b has completed or thrown.
+func (f *Flow) Outlasts(b *Body, at Index, r Reg) bool {
+	in := b.At(at)
+	return in.FallsThrough() && f.Live(at+1).Has(r) && (!in.Writes() || r != in.A) ||
+		slices.ContainsFunc(b.Catches.All(), func(c Catch) bool { return c.Covers(at) && f.Live(c.Target).Has(r) })
+}
 
 func (f *Flow) row(matrix []uint64, at Index) RegSet {
 	start := int(at) * int(f.words)

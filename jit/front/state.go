@@ -28,14 +28,10 @@ func (b *builder) state() *ssa.State {
 
 // stateDuringCall is like state, but keeps only what is needed once the instruction has returned or thrown.
 func (b *builder) stateDuringCall() *ssa.State {
-	s, in, flow := b.stateAt(b.at), &b.scope.insns[b.at], b.scope.flow
+	s, flow := b.stateAt(b.at), b.scope.flow
 	i := 0
 	for r := range flow.Live(b.at).All() {
-		needed := in.FallsThrough() && flow.Live(b.at+1).Has(r) && (!in.Writes() || r != in.A) ||
-			slices.ContainsFunc(b.scope.body.Catches.All(), func(c code.Catch) bool {
-				return c.Covers(b.at) && flow.Live(c.Target).Has(r)
-			})
-		if !needed {
+		if !flow.Outlasts(b.scope.body, b.at, r) {
 			s.Values[i] = nil
 		}
 		i++
