@@ -77,7 +77,11 @@ func (l *Loader) LookUpCall(t *threads.Thread, ref Reference, op bytecode.Op) (C
 			return Call{}, noSuchMethod(ref)
 		}
 	}
-	return l.callOf(ref, m, op)
+	call, err := l.callOf(ref, m, op)
+	if err == nil && op == bytecode.Invokespecial && m.Access.Has(core.AccAbstract) && call.Method.Access.Has(core.AccAbstract) {
+		return Call{}, core.AbstractMethodError.Errorf("'%s'", ref.signature())
+	}
+	return call, err
 }
 
 func checkNamed(ref Reference, op bytecode.Op, wantsInterface bool) error {
@@ -150,8 +154,9 @@ func (l *Loader) selectSpecial(ref Reference, m *core.Method) (*core.Method, err
 		}
 	case from.IsSubtypeOf(start):
 		start = from.Super.Get()
-		if m = lookUpMethod(start, ref.Name, ref.Descriptor); m.IsStatic() {
-			return nil, core.IncompatibleClassChangeError.Errorf("Expected instance not static method '%s'", ref.signature())
+		// A static method hides nothing. The search ends at the resolved one, if not before.
+		for m = lookUpMethod(start, ref.Name, ref.Descriptor); m.IsStatic(); {
+			m = lookUpMethod(m.Class.Get().Super.Get(), ref.Name, ref.Descriptor)
 		}
 	}
 	if m.Dispatch == core.ByItable && m.Class.Get() != start {

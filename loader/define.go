@@ -101,7 +101,7 @@ func (l *Loader) define(t *threads.Thread, d *Definition) (c *core.Class, fresh 
 		l.builders.Put(b)
 	}()
 	trusted := d.fromImage || d.Privileged && d.Loader.IsBoot()
-	options := classfile.Options{Name: d.Name, MustMatch: d.Name != "" && !d.Hidden, PreviewVersion: l.previewVersion}
+	options := l.parseOptions(d.Name, d.Name != "" && !d.Hidden)
 	options.Trusted, options.Lenient = trusted, d.Loader.Builtin
 	if err := b.file.Parse(d.Bytes, options); err != nil {
 		return nil, false, err

@@ -44,8 +44,8 @@ func (l *Loader) fingerprintOf(d *Definition) core.Fingerprint {
 	if l.passing == nil || !d.Loader.Builtin || d.resident || d.transformation != nil || d.Generated && !isGeneratedByJDK(d) {
 		return 0
 	}
-	traits := uint64(l.previewVersion) << 8
-	for bit, set := range [...]bool{d.Loader.IsBoot(), d.Loader.Privileged, d.Hidden, d.Alone, d.Privileged, d.fromImage} {
+	var traits uint64
+	for bit, set := range [...]bool{d.Loader.IsBoot(), d.Loader.Privileged, d.Hidden, d.Alone, d.Privileged, d.fromImage, l.isPreview} {
 		traits |= uint64(core.BoolSlot(set)) << bit
 	}
 	digest := xxhash.NewWithSeed(xxhash.Sum64String(d.Name) ^ traits)

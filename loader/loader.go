@@ -63,14 +63,14 @@ type Loader struct {
 	image    *jimage.Image
 	appended bootPath
 
-	invoker        Invoker
-	dependents     Dependents
-	transformer    atomic.Pointer[Transformer]
-	observer       jmm.Observer
-	previewVersion uint16
-	recordsOwners  bool
-	log            atomic.Pointer[io.Writer]
-	onDefine       func(c *core.Class, source string)
+	invoker       Invoker
+	dependents    Dependents
+	transformer   atomic.Pointer[Transformer]
+	observer      jmm.Observer
+	isPreview     bool
+	recordsOwners bool
+	log           atomic.Pointer[io.Writer]
+	onDefine      func(c *core.Class, source string)
 
 	verifies, verifiesJDK bool
 
@@ -165,8 +165,11 @@ func (l *Loader) SetDependents(dependents Dependents) { l.dependents = dependent
 func (l *Loader) Observe(o jmm.Observer) { l.observer = o }
 
 // EnablePreview admits class files that use the preview features of the JDK's release.
-func (l *Loader) EnablePreview() {
-	l.previewVersion = uint16(classfile.OldestVersion - 1 + l.jdk.Release)
+func (l *Loader) EnablePreview() { l.isPreview = true }
+
+// parseOptions admits the class files that the JDK's own VM would.
+func (l *Loader) parseOptions(name string, mustMatch bool) classfile.Options {
+	return classfile.Options{Name: name, MustMatch: mustMatch, Newest: uint16(classfile.OldestVersion - 1 + l.jdk.Release), Preview: l.isPreview}
 }
 
 // OnDefine sets a function that is told of each new class, and of where it came from.

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/weft-jvm/weft/core"
-	"github.com/weft-jvm/weft/loader/classfile"
 	"github.com/weft-jvm/weft/loader/verify"
 	"github.com/weft-jvm/weft/threads"
 )
@@ -66,7 +65,8 @@ func (l *Loader) makeEdition(t *threads.Thread, c *core.Class, data []byte) (*co
 	}
 	b := &builder{Loader: l, home: homeOf(l, c)}
 	b.realm, _ = b.home.(*core.Realm)
-	options := classfile.Options{Name: c.Name.Get().String(), MustMatch: true, PreviewVersion: l.previewVersion, Lenient: c.Loader().Builtin}
+	options := l.parseOptions(c.Name.Get().String(), true)
+	options.Lenient = c.Loader().Builtin
 	if err := b.file.Parse(data, options); err != nil {
 		return nil, err
 	}

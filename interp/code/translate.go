@@ -207,7 +207,9 @@ func (d *decoder) invoke(in *bc.Instruction) {
 		kinds = append(kinds, core.Reference)
 	}
 	descriptor := d.descriptor(in.Index)
-	if kinds = core.AppendArgKinds(kinds, descriptor); len(kinds) >= core.MaxArgSlots {
+	// A call with 255 slots and a receiver can be decoded, though never linked.
+	receivers := len(kinds)
+	if kinds = core.AppendArgKinds(kinds, descriptor); len(kinds)-receivers >= core.MaxArgSlots {
 		d.fail("too many arguments")
 	}
 	d.withArguments(Insn{Op: in.Op, Kind: core.KindOf(core.ResultOf(descriptor)[0]), C: Reg(in.Index)}, kinds)

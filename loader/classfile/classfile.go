@@ -13,6 +13,7 @@
 package classfile
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 
@@ -47,8 +48,10 @@ type Options struct {
 	Trusted bool
 	// Lenient allows a file older than Java 5 the names that a newer one may have, and not only identifiers.
 	Lenient bool
-	// PreviewVersion is the major version whose preview features are enabled, or zero.
-	PreviewVersion uint16
+	// Newest is the major version of the JDK; by default, NewestVersion.
+	Newest uint16
+	// Preview admits the preview features of that version.
+	Preview bool
 }
 
 // File is a parsed class file. Parsing into a used File reuses its memory.
@@ -127,21 +130,21 @@ func (f *File) parseVersion() {
 	}
 	f.Minor, f.Major = f.u2(), f.u2()
 	var problem string
-	switch {
+	switch newest := cmp.Or(f.options.Newest, NewestVersion); {
 	case f.Major < OldestVersion:
 		problem = "%s (class file version %d.%d) was compiled with an invalid major version"
-	case f.Major > NewestVersion:
+	case f.Major > newest:
 		problem = "%s has been compiled by a more recent version of the Java Runtime (class file version %d.%d), " +
-			fmt.Sprintf("this version of the Java Runtime only recognizes class file versions up to %d.0", NewestVersion)
-	case f.Major < Java12 || f.Minor == 0 || f.Minor == previewMinor && f.Major == f.options.PreviewVersion:
+			fmt.Sprintf("this version of the Java Runtime only recognizes class file versions up to %d.0", newest)
+	case f.Major < Java12 || f.Minor == 0 || f.Minor == previewMinor && f.Major == newest && f.options.Preview:
 		return
 	case f.Minor != previewMinor:
 		problem = "%s (class file version %d.%d) was compiled with an invalid non-zero minor version"
-	case f.options.PreviewVersion == 0:
+	case f.Major == newest:
 		problem = "Preview features are not enabled for %s (class file version %d.%d). Try running with '--enable-preview'"
 	default:
 		problem = "%s (class file version %d.%d) was compiled with preview features that are unsupported. " +
-			fmt.Sprintf("This version of the Java Runtime only recognizes preview features for class file version %d.%d", f.options.PreviewVersion, previewMinor)
+			fmt.Sprintf("This version of the Java Runtime only recognizes preview features for class file version %d.%d", newest, previewMinor)
 	}
 	panic(rejection{core.UnsupportedClassVersionError.Errorf(problem, f.title(), f.Major, f.Minor)})
 }

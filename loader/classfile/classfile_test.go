@@ -78,13 +78,15 @@ func TestDamagedFilesNeverPanic(t *testing.T) {
 func TestVersions(t *testing.T) {
 	var f File
 	data := fromJDK(t, "java/lang/Object")
-	parse := func(major byte, minor, preview uint16) error {
+	parse := func(major byte, minor, newest uint16) error {
 		copy(data[4:], []byte{byte(minor >> 8), byte(minor), 0, major})
-		return f.Parse(data, Options{Name: "C", PreviewVersion: preview})
+		return f.Parse(data, Options{Name: "C", Newest: newest, Preview: newest != 0})
 	}
 	assert.NoError(t, parse(45, 3, 0))
 	assert.NoError(t, parse(69, 0, 0))
 	assert.NoError(t, parse(61, previewMinor, 61))
+	assert.ErrorContains(t, parse(62, 0, 61), "only recognizes class file versions up to 61.0")
+	assert.ErrorContains(t, parse(69, previewMinor, 0), "Preview features are not enabled")
 	assert.ErrorContains(t, parse(60, previewMinor, 61), "only recognizes preview features for class file version 61.65535")
 	assert.EqualError(t, parse(70, 0, 0), "java.lang.UnsupportedClassVersionError: C has been compiled by a more recent version of the Java Runtime "+
 		"(class file version 70.0), this version of the Java Runtime only recognizes class file versions up to 69.0")
