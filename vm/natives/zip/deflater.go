@@ -57,7 +57,8 @@ func (s *deflaters) deflate(e native.Env, handle int64, in, out buffer, flush zl
 	if err == nil && change&1 != 0 {
 		err = z.SetLevel(levelOf(change>>3, change>>1&3))
 	}
-	if err != nil {
+	// Programs discard the output of a first call that changes the level, since zlib gives none.
+	if err != nil || change&1 != 0 && !z.HasStarted() {
 		return 0, err
 	}
 	done, err := pump(e, in, out, func(out, in []byte, last bool) (zlib.Progress, error) {

@@ -76,8 +76,12 @@ func bindCastagnoli(c *native.Class) {
 }
 
 func bindChecksum(c *native.Class, suffix string, update checksum) {
+	var everyByte [256]byte // a slice made for each call would be allocated
+	for i := range everyByte {
+		everyByte[i] = byte(i)
+	}
 	native.Func2(c, "update(II)I", func(_ native.Env, sum, b int32) (int32, error) {
-		return int32(update(uint32(sum), []byte{byte(b)})), nil
+		return int32(update(uint32(sum), everyByte[byte(b):][:1])), nil
 	})
 	native.Func4(c, "updateBytes"+suffix, func(e native.Env, sum int32, array core.Handle, offset, length int32) (int32, error) {
 		return update.over(e, sum, inArray(array, offset, length))

@@ -69,6 +69,9 @@ func (z *Deflater) Reset() {
 // Adler is the checksum of the input so far or, before that, of the dictionary.
 func (z *Deflater) Adler() uint32 { return z.adler }
 
+// HasStarted reports whether [Deflater.Deflate] has been called for this stream.
+func (z *Deflater) HasStarted() bool { return z.started }
+
 // Finished reports whether the whole stream has been handed out.
 func (z *Deflater) Finished() bool { return z.flushed == Finish && z.pending.Len() == 0 }
 
