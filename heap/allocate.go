@@ -69,6 +69,7 @@ func (h *Heap) allocate(t *threads.Thread, c *core.Class, size int, length int32
 			return core.Null, err
 		}
 		object = h.Object(r)
+		t.Claimed += int64(size)
 	}
 	*core.At[uint64](object + core.MarkOffset) = c.Prototype.Load()
 	*core.At[core.ClassID](object + core.ClassOffset) = c.ID()
@@ -143,10 +144,15 @@ func (h *Heap) refill(t *threads.Thread, size int) core.Ref {
 	}
 	s := h.claimEden(size+tlabTrailer, max(want, size+tlabTrailer))
 	if s.size() > 0 {
-		t.TLABTop, t.TLABEnd = h.Object(s.start)+core.Addr(size), h.Object(s.top)-tlabTrailer
+		setTLAB(t, h.Object(s.start)+core.Addr(size), h.Object(s.top)-tlabTrailer)
 		*core.At[int](t.TLABEnd) = s.used() | trailerTag
 	}
 	return s.start
+}
+
+func setTLAB(t *threads.Thread, top, end core.Addr) {
+	t.Claimed = t.Allocated() + int64(end-top)
+	t.TLABTop, t.TLABEnd = top, end
 }
 
 func (h *Heap) claimLarge(size int) (r core.Ref, due bool) {

@@ -63,7 +63,7 @@ func (p pause) compact(spaces []space, lay func(k *compaction)) {
 // settleThreads follows a collection that has left nothing young.
 func (p pause) settleThreads() {
 	for t := range p.world.Recent() {
-		t.TLABTop, t.TLABEnd = 0, 0
+		setTLAB(t, 0, 0)
 		p.world.Settle(t)
 	}
 }

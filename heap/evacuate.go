@@ -162,7 +162,7 @@ func (e *evacuation) scanRoots(c *copier) {
 func (e *evacuation) scanThread(c *copier, t *threads.Thread) {
 	c.needsThread = false
 	e.visitThread(t, c.visitRoot)
-	if t.TLABTop, t.TLABEnd = 0, 0; !c.needsThread {
+	if setTLAB(t, 0, 0); !c.needsThread {
 		e.world.Settle(t)
 	}
 }

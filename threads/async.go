@@ -34,6 +34,9 @@ func (t *Thread) SetSuspended(suspended bool) {
 	t.arm()
 }
 
+// IsSuspended is for whoever has stopped the thread.
+func (t *Thread) IsSuspended() bool { return t.async.suspended }
+
 // PollJava is [Thread.Poll] at a place where Java code can be held up, or can catch an exception.
 func (t *Thread) PollJava() error {
 	err := t.Poll()

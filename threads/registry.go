@@ -58,6 +58,7 @@ type Registry struct {
 	nonDaemons         int // among those
 	outside            int // among those: inside Blocking
 	census             Census
+	allocatedByEnded   int64
 	thinned            sync.Cond
 	abandoning, closed bool
 }
@@ -261,6 +262,7 @@ func (r *Registry) end(t *Thread) *Thread {
 	r.lock.Lock()
 	defer r.lock.Unlock()
 	r.unregister(t)
+	r.allocatedByEnded += t.Allocated()
 	if t.image.size != 0 {
 		r.takeStack(t)
 	} else {

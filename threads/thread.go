@@ -31,6 +31,8 @@ type Thread struct {
 
 	// HashState is the state of the thread's generator of identity hashes.
 	HashState uint64
+	// Claimed is the bytes that the thread has taken from the heap, with what is left of its allocation buffer.
+	Claimed int64
 	// BiasEpoch is the epoch of Block.Bias, for other threads: the biases of earlier ones have lapsed.
 	BiasEpoch atomic.Uint32
 	// Awaited is the object whose monitor the thread is entering or waiting on. It is a root.
@@ -54,8 +56,9 @@ type Thread struct {
 	vainYields uint8
 	inWait     bool // a wake that only makes the thread wait again leaves waitBegan alone
 
-	status      atomic.Uint32
-	interrupted atomic.Bool // stands in for the Java field while there is no peer
+	// These two share a word, as those of the other package would not.
+	status      stdatomic.Uint32
+	interrupted stdatomic.Bool // stands in for the Java field while there is no peer
 
 	blocks, waits int64
 	waitTimes     *waitTimes // nil until a wait is timed

@@ -147,6 +147,12 @@ func (s *scheduler) cpuTime(t *Thread, scale float64) time.Duration {
 	return last.cpu
 }
 
+// Allocated is the size of all the objects made by a thread that is the caller, or is stopped.
+func (t *Thread) Allocated() int64 { return t.Claimed - int64(t.TLABEnd-t.TLABTop) }
+
+// AllocatedByEnded adds up [Thread.Allocated] for the threads that are no longer among [World.All].
+func (w *World) AllocatedByEnded() int64 { return w.registry.allocatedByEnded }
+
 // Progress changes whenever a thread runs. Any goroutine may call it.
 func (r *Registry) Progress() int64 {
 	r.lock.Lock()

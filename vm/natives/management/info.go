@@ -13,8 +13,8 @@ import (
 
 const (
 	infoClass = "java/lang/management/ThreadInfo"
-	// inNative is the bit of ThreadInfo's state that isInNative reads.
-	inNative = 0x400000
+	// The bits of ThreadInfo's state that isSuspended and isInNative read.
+	suspended, inNative = 0x100000, 0x400000
 )
 
 // request says what a ThreadInfo is to hold.
@@ -70,14 +70,7 @@ func gather(e native.Env, r request) (infos []*info) {
 		}
 		wanted := platformThreads(s)
 		if r.ids != nil {
-			byID := make(map[int64]*snapshot.Thread, len(s.Threads))
-			for _, t := range wanted {
-				byID[t.ID] = t
-			}
-			wanted = nil
-			for _, id := range r.ids {
-				wanted = append(wanted, byID[id])
-			}
+			wanted = withIDs(s, r.ids)
 		}
 		infos = make([]*info, len(wanted))
 		for i, t := range wanted {
@@ -93,6 +86,9 @@ func infoOf(e native.Env, s *snapshot.Snapshot, t *snapshot.Thread, r request) *
 	in := &info{thread: e.NewHandle(t.Object), awaited: e.NewHandle(t.Awaited.Ref), state: int32(t.Status), contention: t.VM.Contention()}
 	if t.Status == threads.Runnable && t.Waiting > 0 && t.Suspension != threads.ForThreads {
 		in.state |= inNative
+	}
+	if t.VM.IsSuspended() {
+		in.state |= suspended
 	}
 	if t.IsParked() { // the owner may have ended
 		in.owner = e.NewHandle(s.SynchronizerOwner(t.Awaited.Ref))

@@ -28,8 +28,8 @@ type beans struct {
 	runtime *lang.Runtime
 	started time.Time
 
-	hidesCPUTime atomic.Bool
-	byID         atomic.Pointer[threadIndex]
+	hidesCPUTime, hidesAllocation atomic.Bool
+	byID                          atomic.Pointer[threadIndex]
 }
 
 // Register adds the package's natives to a VM that is starting now.
@@ -63,7 +63,7 @@ func (b *beans) bindVM(c *native.Class) {
 	native.Proc0(c, "initOptionalSupportFields", func(e native.Env) (err error) {
 		for _, feature := range [...]string{
 			"threadContentionMonitoring", "currentThreadCpuTime", "otherThreadCpuTime", "objectMonitorUsage", "synchronizerUsage",
-			"remoteDiagnosticCommands", "compTimeMonitoring", "gcNotification",
+			"remoteDiagnosticCommands", "compTimeMonitoring", "gcNotification", "threadAllocatedMemory",
 		} {
 			err = errors.Join(err, native.StaticOf[bool](vmManagement, feature+"Support").Set(e, true))
 		}
@@ -95,7 +95,7 @@ func (b *beans) bindVM(c *native.Class) {
 
 	getter(c, "isThreadCpuTimeEnabled", func(native.Env) bool { return !b.hidesCPUTime.Load() })
 	getter(c, "isThreadContentionMonitoringEnabled", func(e native.Env) bool { return e.Threads.TimesContention() })
-	c.Constant("isThreadAllocatedMemoryEnabled", core.BoolSlot(false))
+	getter(c, "isThreadAllocatedMemoryEnabled", func(native.Env) bool { return !b.hidesAllocation.Load() })
 	getter(c, "getTotalThreadCount", func(e native.Env) int64 { return e.Threads.Census().Started })
 	getter(c, "getPeakThreadCount", func(e native.Env) int32 { return int32(e.Threads.Census().Peak) })
 	bindCount(c, "getLiveThreadCount", func(*snapshot.Thread) bool { return true })

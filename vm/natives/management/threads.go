@@ -28,6 +28,7 @@ func (b *beans) bindThreads(c *native.Class) {
 		})
 	}
 	b.bindInfo(c)
+	b.bindAllocation(c)
 
 	// A thread is charged for no system call that blocks, so all its time counts as user time.
 	for _, name := range [...]string{"getThreadTotalCpuTime", "getThreadUserCpuTime"} {
@@ -67,6 +68,18 @@ func (b *beans) bindThreads(c *native.Class) {
 // platformThreads are the only ones that ThreadMXBean is specified to know.
 func platformThreads(s *snapshot.Snapshot) []*snapshot.Thread {
 	return slices.DeleteFunc(slices.Clone(s.Threads), isVirtual)
+}
+
+// withIDs has nil for an id that no platform thread has.
+func withIDs(s *snapshot.Snapshot, ids []int64) (found []*snapshot.Thread) {
+	byID := make(map[int64]*snapshot.Thread, len(s.Threads))
+	for _, t := range platformThreads(s) {
+		byID[t.ID] = t
+	}
+	for _, id := range ids {
+		found = append(found, byID[id])
+	}
+	return found
 }
 
 func isVirtual(t *snapshot.Thread) bool { return t.IsVirtual }

@@ -44,6 +44,7 @@ public class ThreadStop {
         System.gc();
         Thread.sleep(30);
         System.out.println("held: " + (passes.get() - before <= 1) + " " + busy.getState());
+        System.out.println("seen: " + java.lang.management.ManagementFactory.getThreadMXBean().getThreadInfo(busy.getId()).isSuspended());
         busy.resume();
         while (passes.get() < before + 1000) Thread.sleep(1);
         busy.suspend();
