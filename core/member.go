@@ -21,6 +21,7 @@ const (
 	ForceInline                              // @ForceInline
 	DontInline                               // @DontInline
 	Intrinsic                                // @IntrinsicCandidate
+	ReservedStack                            // @ReservedStackAccess: a stack overflow must not leave its work half done
 )
 
 // Member is what fields and methods have in common.

@@ -95,7 +95,7 @@ func (m *Machine) bindTo(method *core.Method, body Native) {
 // enter pushes the frame of an interpreted method.
 func (m *Machine) enter(t *threads.Thread, method *core.Method) Transfer {
 	body := code.BodyOf(method)
-	if t.SP-core.Addr(FrameSize(body)) < t.StackLimit {
+	if m.Overflows(t, t.SP-core.Addr(FrameSize(body))) {
 		return Throwing(core.StackOverflowError.New())
 	}
 	args := t.Args[:method.Args.Len]

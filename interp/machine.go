@@ -175,7 +175,7 @@ func (m *Machine) pushEntry(t *threads.Thread, method *core.Method, args []core.
 	if len(args) != int(method.Args.Len) {
 		return wrongArgumentCount(method, len(args))
 	}
-	if t.SP-entryFrameSize < t.StackLimit || t.Upcalls == maxUpcalls {
+	if m.Overflows(t, t.SP-entryFrameSize) || t.Upcalls == maxUpcalls {
 		return m.raise(t, core.StackOverflowError.New())
 	}
 	size := uint32(entryFrameSize)

@@ -135,7 +135,7 @@ func (c *Compiler) serveSite(t *threads.Thread, f frame, next *interp.Transfer) 
 		*next = c.deoptimize(t, f, 0, interp.Outcome(regs[amd64.First], nil))
 		return false
 	case ssa.Enter:
-		if f.slotsStart() < t.StackLimit && !s.record.Get().midLoop {
+		if !s.record.Get().midLoop && c.machine.Overflows(t, f.slotsStart()) {
 			c.caller(f).makeNewest(t)
 			*next = interp.Throwing(core.StackOverflowError.New())
 			return false

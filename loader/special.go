@@ -123,6 +123,12 @@ func setBootTraits(c *core.Class) {
 			c.Traits |= core.NamesRecords
 			DeclaredMethod(c, "setExclusiveOwnerThread", "(Ljava/lang/Thread;)V").Traits |= core.Intrinsic
 		}
+	case "java/lang/ScopedValue$Carrier": // HotSpot mends its bindings after an overflow instead
+		for methods, i := c.Methods.All(), 0; i < len(methods); i++ {
+			if methods[i].Name.Get().String() == "runWith" {
+				methods[i].Traits |= core.ReservedStack
+			}
+		}
 	case "jdk/internal/reflect/MagicAccessorImpl":
 		c.Traits |= core.MagicAccessor
 	case "java/lang/invoke/CallSite":
@@ -159,6 +165,8 @@ func annotatedTraits(c *core.Class, annotations Reader) (traits core.MemberTrait
 			traits |= core.DontInline
 		case "Ljdk/internal/vm/annotation/IntrinsicCandidate;":
 			traits |= core.Intrinsic
+		case "Ljdk/internal/vm/annotation/ReservedStackAccess;":
+			traits |= core.ReservedStack
 		case "Ljdk/internal/reflect/CallerSensitive;":
 			traits |= core.CallerSensitive
 		case "Ljava/lang/invoke/LambdaForm$Compiled;":
