@@ -55,8 +55,15 @@ func sizeOf(d *descriptor.Descriptor) (int64, error) {
 
 func positionOf(d *descriptor.Descriptor) (int64, error) { return unix.Seek(d.FD(), 0, unix.SEEK_CUR) }
 
-// realPath is realpath(3) for an absolute path.
+// realPath is realpath(3).
 func realPath(path string) (string, error) {
+	if !filepath.IsAbs(path) {
+		folder, err := unix.Getwd()
+		if err != nil {
+			return "", err
+		}
+		path = folder + "/" + path // filepath.Abs would drop a link that is followed by ".."
+	}
 	resolved, err := filepath.EvalSymlinks(path)
 	if _, isErrno := posix.Errno(err); err != nil && !isErrno {
 		return "", &fs.PathError{Op: "realpath", Path: path, Err: unix.ELOOP} // the one failure that Go words itself

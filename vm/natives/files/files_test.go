@@ -56,3 +56,15 @@ func TestStagingBuffersAreLargeEnough(t *testing.T) {
 		staging.put(buffer)
 	})
 }
+
+// Files.getFileStore passes its path as it is.
+func TestRealPathOfARelativePathIsAbsolute(t *testing.T) {
+	root, err := realPath(t.TempDir())
+	require.NoError(t, err)
+	t.Chdir(root)
+	require.NoError(t, os.MkdirAll("outer/inner", 0o700))
+	require.NoError(t, os.Symlink("outer/inner", "link"))
+	resolved, err := realPath("link/..")
+	require.NoError(t, err)
+	assert.Equal(t, root+"/outer", resolved)
+}
