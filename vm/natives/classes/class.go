@@ -49,7 +49,10 @@ func bindTypeQueries(c *native.Class) {
 	})
 	native.Func1(c, "getModifiers", func(_ native.Env, this *core.Class) (int32, error) { return int32(this.Modifiers), nil })
 	native.Func1(c.InSomeReleases(), "getClassAccessFlagsRaw0", func(_ native.Env, this *core.Class) (int32, error) { return int32(this.Access), nil })
-	native.Func1(c.InSomeReleases(), "getClassFileVersion0", func(_ native.Env, this *core.Class) (int32, error) {
+	native.Func1(c.InSomeReleases(), "getClassFileVersion0", func(e native.Env, this *core.Class) (int32, error) {
+		if this.Shape == core.ShapePrimitive { // the library asks for an array's element
+			this = e.Loader.Known.Object
+		}
 		return int32(this.MinorVersion)<<16 | int32(this.MajorVersion), nil
 	})
 	native.Func1(c, "getGenericSignature0", func(e native.Env, this *core.Class) (core.Handle, error) {
