@@ -120,7 +120,7 @@ func (b *beans) cpuTimes(e native.Env, ids []int64) (times []int64) {
 	if slices.ContainsFunc(ids, func(id int64) bool { return id != 0 && index[id] == nil }) {
 		fresh := make(threadIndex)
 		snapshot.Stop(e, "list threads", func(s *snapshot.Snapshot) {
-			for _, t := range s.Threads {
+			for _, t := range platformThreads(s) {
 				fresh[t.ID] = t.VM
 			}
 		})

@@ -28,6 +28,7 @@ public class VirtualDumps {
         System.out.println("the bean lists them: " + Arrays.stream(ids).anyMatch(id -> id == named.threadId()));
         System.out.println("the bean counts them: " + (bean.getThreadCount() > ids.length));
         System.out.println("the bean describes them: " + (bean.getThreadInfo(named.threadId()) != null));
+        System.out.println("the bean times them: " + (bean.getThreadCpuTime(named.threadId()) != -1));
 
         String printed = command("threadPrint");
         System.out.println("deadlock: " + printed.contains("Found 1 deadlock.") + " " + printed.contains("which is held by \"named\"")
