@@ -7,6 +7,7 @@ package sockets
 import (
 	"fmt"
 	"os"
+	"strings"
 
 	"go.uber.org/atomic"
 	"golang.org/x/sys/unix"
@@ -105,18 +106,28 @@ func (s *network) hasIPv6(e native.Env) (bool, error) {
 	if known := s.ipv6.Load(); known != nil {
 		return *known, nil
 	}
-	property, err := e.NewString("java.net.preferIPv4Stack")
-	if err != nil {
-		return false, err
-	}
-	optedOut, err := native.MethodOf("java/lang/Boolean", "getBoolean", "(Ljava/lang/String;)Z").Call(e, native.Arg(property))
+	optedOut, err := isPropertyTrue(e, "java.net.preferIPv4Stack")
 	if err != nil {
 		return false, err
 	}
 	configured, _ := os.ReadFile("/proc/net/if_inet6") // absent without IPv6
-	has := !optedOut.Bool() && len(configured) > 0 && supports(unix.AF_INET6, func(int) error { return nil })
+	has := !optedOut && len(configured) > 0 && supports(unix.AF_INET6, func(int) error { return nil })
 	s.ipv6.Store(&has)
 	return has, nil
+}
+
+// isPropertyTrue is Boolean.getBoolean, but asks no security manager for the caller's permission.
+func isPropertyTrue(e native.Env, name string) (bool, error) {
+	key, err := e.NewString(name)
+	if err != nil {
+		return false, err
+	}
+	all, err := native.StaticOf[core.Handle]("java/lang/System", "props").Get(e)
+	if err != nil {
+		return false, err
+	}
+	value, err := native.MethodOf("java/util/Properties", "getProperty", "(Ljava/lang/String;)Ljava/lang/String;").Call(e, native.Arg(all), native.Arg(key))
+	return err == nil && value.Ref() != core.Null && strings.EqualFold(e.Loader.GoString(value.Ref()), "true"), err
 }
 
 func (s *network) bindCapabilities(c *native.Class) {
