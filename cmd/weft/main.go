@@ -21,7 +21,9 @@ import (
 )
 
 func main() {
+	stopProfile := startProfile()
 	status, err := run(os.Args[1:])
+	stopProfile()
 	if _, refused := errors.AsType[flags.Refusal](err); refused {
 		fmt.Fprintf(os.Stderr, "%v\nError: Could not create the Java Virtual Machine.\nError: A fatal exception has occurred. Program will exit.\n", err)
 	} else if err != nil {
