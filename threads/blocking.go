@@ -24,12 +24,23 @@ const (
 	ioReady
 	abandoned // never cleared
 	turn      // never posted: a wait for it is a yield
+	// leaving is set while a suspended thread still has its token. If it is woken meanwhile, it readies itself.
+	leaving
+
+	urgent = timedOut | ioReady
 
 	awaitedShift = 16
 	postedMask   = 1<<awaitedShift - 1
 )
 
 func (t *Thread) post(e event) {
+	if t.mark(e) {
+		t.registry.ready(t, e&urgent != 0)
+	}
+}
+
+// mark records an event, and reports whether the caller is to ready the thread.
+func (t *Thread) mark(e event) bool {
 	for {
 		old := event(t.events.Load())
 		updated, wakes := old|e, old>>awaitedShift&e != 0
@@ -38,10 +49,7 @@ func (t *Thread) post(e event) {
 		}
 		// The swap is needed even if nothing changes: it orders the caller's writes before take.
 		if t.events.CompareAndSwap(uint32(old), uint32(updated)) {
-			if wakes {
-				t.registry.ready(t, e&(timedOut|ioReady) != 0)
-			}
-			return
+			return wakes && old&leaving == 0
 		}
 	}
 }
@@ -66,7 +74,7 @@ func (t *Thread) expect(e event) bool {
 		if event(old)&e != 0 {
 			return false
 		}
-		if t.events.CompareAndSwap(old, old|uint32(e)<<awaitedShift) {
+		if t.events.CompareAndSwap(old, old|uint32(e<<awaitedShift|leaving)) {
 			return true
 		}
 	}
@@ -80,21 +88,25 @@ func (t *Thread) suspend(e event, how attachment) (next *Thread, suspended bool)
 		return nil, false
 	}
 	r, stows := t.registry, t.beginLeaving(how)
-	r.lock.Lock() // held from expect to release, so that no poster readies a thread that has a token
-	if suspended = t.expect(e); suspended {
+	if !t.expect(e) {
+		t.cancelLeaving(stows)
+		return nil, false
+	}
+	if next = t.bequeath(how, stows); next == nil {
+		r.lock.Lock()
 		t.finishLeaving(how, stows)
 		next = r.release(t)
 		t.noteWait()
+		r.lock.Unlock()
 	}
-	r.lock.Unlock()
-	if !suspended {
-		t.cancelLeaving(stows)
+	if posted := event(t.events.And(^uint32(leaving))); posted>>awaitedShift == 0 {
+		r.ready(t, posted&e&urgent != 0)
 	}
-	return next, suspended
+	return next, true
 }
 
 // beginLeaving stops running, in order to give up the token, and reports whether the thread is to be stowed.
-// finishLeaving follows, under the scheduler's lock, or else cancelLeaving.
+// finishLeaving follows, under the lock that guards the token, or else cancelLeaving.
 func (t *Thread) beginLeaving(how attachment) (stows bool) {
 	r := t.registry
 	if how == bound || t.stack.size != r.stackSize || t.Watcher != nil || !r.isCrowded.Load() {
@@ -327,6 +339,7 @@ func (t *Thread) Abandon() {
 	r.lock.Lock()
 	defer r.lock.Unlock()
 	if !r.closed && r.byID.find(t.ID) == t {
+		r.closeTokens()
 		t.summon()
 	}
 }

@@ -110,6 +110,9 @@ func TestStowingKeepsFramesAndLocks(t *testing.T) {
 					return false, nil
 				}
 				depth, choices = choices[0], choices[1:]
+				if other := r.Lookup(core.ThreadID(1 + depth%7)); other != nil {
+					self.Wake(other)
+				}
 				switch stamp(self, depth, depth%(homeLocks+2)); depth % 3 {
 				case 0:
 					return true, self.BeginYield()

@@ -12,7 +12,7 @@
 //   - A token is idle only if no thread is waiting for one, a scout watches those that are, or the
 //     world is being stopped.
 //   - A thread's block moves only while the thread holds a token and is neither running nor claimable.
-//   - A thread is in at most one run queue and at most one [Queue].
+//   - A thread is in at most one run queue, or is one token's heir, and is in at most one [Queue].
 //
-// Locks are taken in the order Registry.world, Thread.claim, scheduler.lock.
+// Locks are taken in the order Registry.world, Thread.claim, scheduler.lock, token.lock.
 package threads

@@ -45,6 +45,7 @@ func (r *Registry) halt(self *Thread) {
 	r.lock.Lock()
 	defer r.lock.Unlock()
 	r.phase = stopping
+	r.closeTokens()
 	for i := range r.tokens {
 		if t := r.tokens[i].holder.Load(); t != nil && t != self {
 			t.summon()
@@ -131,7 +132,7 @@ func (s *scheduler) unmarkRecent(t *Thread) {
 	s.recent[t.recentAt-1], moved.recentAt = moved, t.recentAt
 	s.recent[last] = nil
 	s.recent = s.recent[:last]
-	t.recentAt, t.settled = 0, false
+	t.recentAt, t.settled, t.hasRun = 0, false, false
 }
 
 func (s *scheduler) dropSettled() {

@@ -19,7 +19,7 @@ import (
 // that finds none of them running owes them the next token, for a slice that nothing cuts short.
 //
 // The slicer ticks only while some thread is in line and every token is taken. scout.go says why a thread
-// may be in line although one is idle.
+// may be in line although one is idle, and heir.go how a token changes hands without the lock.
 
 // tickPeriod is the slice of a busy thread. Any other may run through one tick, so for up to twice this.
 const tickPeriod = time.Millisecond
@@ -30,9 +30,11 @@ type token struct {
 	slice
 	number  int32
 	granted ticks
+	charged ticks // to all its holders
 	spare   stack // the latest that a holder has given up
 	outlook outlook
-	_       [56]byte // cache lines of their own: spinning threads read holder
+	succession
+	_ [56]byte // cache lines of their own: spinning threads read holder
 }
 
 // slice describes one holder's turn with a token.
@@ -40,7 +42,8 @@ type slice struct {
 	busy      bool // the holder came from the busy line
 	protected bool // only a tick ends it
 	ticked    bool
-	expired   bool // the holder has been asked to make way
+	expired   bool  // the holder has been asked to make way
+	handOffs  uint8 // to heirs, which share the slice
 }
 
 // phase is how far the world has been stopped.
@@ -68,10 +71,12 @@ type scheduler struct {
 	phase       phase
 	owedToBusy  bool
 	slicing     bool
+	openTokens  int32
+	lastUrgent  *Thread // the newest in line of those that a timer or I/O has woken
 	scouting
-	meter
 	recent []*Thread // those that have run since they were settled
 
+	meter
 	slicer    Timer
 	paused    []*Thread // holders that wait for the world to open
 	allPaused sync.Cond
@@ -137,10 +142,12 @@ func (q *runQueue) pop() *Thread {
 func (s *scheduler) anyInLine() bool { return s.woken.first != nil || s.busy.first != nil }
 
 // admit gives t an idle token and returns true, or else puts it in line.
-func (r *Registry) admit(t *Thread, urgent bool) (granted bool) {
-	if granted = r.hasIdle() && (urgent || !r.defers()); granted {
+func (r *Registry) admit(t *Thread, isUrgent bool) (granted bool) {
+	if granted = r.hasIdle() && (isUrgent || !r.defers()); granted {
 		r.grant(r.takeIdle(), t, slice{}, r.stamp())
-	} else if r.woken.push(t); urgent {
+	} else if r.woken.push(t); isUrgent {
+		r.lastUrgent = t
+		r.closeTokens()
 		r.cutBusySlice()
 	}
 	r.attendLine()
@@ -168,13 +175,22 @@ func (s *scheduler) takeIdle() *token {
 }
 
 func (s *scheduler) grant(k *token, t *Thread, turn slice, now ticks) {
+	if k.slice = turn; turn.busy {
+		s.closeToken(k)
+	}
+	s.install(k, t, now)
+	s.active++
+	s.markRecent(t)
+	t.hasRun = true
+}
+
+func (s *scheduler) install(k *token, t *Thread, now ticks) {
 	if t.stack.start == 0 {
 		s.giveStack(k, t)
 	}
 	k.holder.Store(t)
-	k.slice, k.granted, t.token = turn, now, k
-	s.activate(t, now)
-	s.markRecent(t)
+	k.granted, t.token = now, k
+	t.changed, t.isActive = now, true
 }
 
 // grantNext gives k to the thread whose turn it is. Some thread is in line.
@@ -185,6 +201,9 @@ func (s *scheduler) grantNext(k *token, now ticks) *Thread {
 		s.owedToBusy = false
 	}
 	t := line.pop()
+	if t == s.lastUrgent {
+		s.lastUrgent = nil
+	}
 	turn.busy, t.hasYielded = turn.busy || t.hasYielded, false
 	if k.outlook = (outlook{}); line.first != nil && line.first.image.size != 0 {
 		k.outlook = outlook{line.first, line.first.nextReady, line.first.image}
@@ -196,8 +215,11 @@ func (s *scheduler) grantNext(k *token, now ticks) *Thread {
 // release takes t's token. It returns the new holder, if any, for the caller to resume.
 func (s *scheduler) release(t *Thread) *Thread {
 	k := t.token
-	t.token = nil
 	s.deactivate(t)
+	t.token = nil
+	if s.lineUpHeir(k); !s.anyInLine() {
+		s.closeTokens()
+	}
 	if s.phase == open && s.anyInLine() {
 		return s.grantNext(k, t.changed)
 	}
@@ -213,8 +235,7 @@ func (s *scheduler) activate(t *Thread, now ticks) {
 }
 
 func (s *scheduler) deactivate(t *Thread) {
-	s.charge(t, s.stamp())
-	t.isActive = false
+	t.endTurn(s.stamp())
 	if s.active--; s.active == 0 && s.phase == stopping {
 		s.allPaused.Signal()
 	}
@@ -252,6 +273,7 @@ func (s *scheduler) startSlicer() {
 func (s *scheduler) tick() {
 	s.lock.Lock()
 	defer s.lock.Unlock()
+	s.closeTokens()
 	if s.slicing = s.anyInLine() && !s.hasIdle(); !s.slicing {
 		return
 	}
@@ -270,9 +292,9 @@ func (s *scheduler) tick() {
 }
 
 // ready lets a thread that has no token run again.
-func (r *Registry) ready(t *Thread, urgent bool) {
+func (r *Registry) ready(t *Thread, isUrgent bool) {
 	r.lock.Lock()
-	granted := r.admit(t, urgent)
+	granted := r.admit(t, isUrgent)
 	r.lock.Unlock()
 	if granted {
 		r.resume(t)
@@ -309,6 +331,7 @@ func (r *Registry) makeWay(t *Thread, yield bool) {
 	var next *Thread
 	r.lock.Lock()
 	t.attachment = t.bind()
+	r.lineUpHeir(t.token)
 	switch {
 	case (yield || t.token.expired) && r.anyInLine():
 		next = r.requeue(t, yield)

@@ -82,6 +82,7 @@ func (r *Registry) scout() *Thread {
 	var last sighting
 	for probes := 0; ; probes++ {
 		r.lock.Lock()
+		r.closeTokens()
 		now := sighting{r.woken, r.busy}
 		if isStuck := now.busy.hasStoodSince(last.busy); r.hasIdle() && (isStuck || now.woken.hasStoodSince(last.woken)) {
 			r.owedToBusy, r.hasScout, r.tookAt = isStuck, false, r.stamp()

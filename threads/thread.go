@@ -24,10 +24,11 @@ type Thread struct {
 	Object core.Ref
 
 	// These share the first cache line, which is all that waking the thread touches.
-	events    atomic.Uint32
+	events    stdatomic.Uint32
 	registry  *Registry
 	nextReady *Thread // under the scheduler's lock
 	image     image   // likewise
+	hasRun    bool    // it has been granted a token since it was last settled
 
 	// HashState is the state of the thread's generator of identity hashes.
 	HashState uint64

@@ -24,8 +24,6 @@ const shareWindow = 100 * time.Millisecond
 
 // meter is guarded by the scheduler's lock.
 type meter struct {
-	charged ticks // to all threads
-
 	originNanos int64
 	originTicks ticks
 
@@ -75,21 +73,34 @@ func (s *scheduler) nanosPerTick(now ticks) float64 {
 }
 
 // charge brings an active thread's account up to date.
-func (s *scheduler) charge(t *Thread, now ticks) {
+func (t *Thread) charge(now ticks) {
 	spent := max(now-t.changed, 0) // the counters of two cores may differ slightly
 	t.held, t.changed = t.held+spent, now
-	s.charged += spent
+	t.token.charged += spent
+}
+
+func (t *Thread) endTurn(now ticks) {
+	t.charge(now)
+	t.isActive = false
+}
+
+// charged adds up all token time. The tokens are closed.
+func (s *scheduler) charged() (sum ticks) {
+	for i := range s.tokens {
+		sum += s.tokens[i].charged
+	}
+	return sum
 }
 
 // judge finds out what the token time since its last verdict was worth.
 func (s *scheduler) judge(scale float64) {
-	held := s.charged - s.judged.held
+	held := s.charged() - s.judged.held
 	if !s.isSystem || float64(held)*scale < float64(shareWindow) {
 		return
 	}
 	now := processTime()
 	s.share = min(1, float64(now-s.processTime)/(float64(held)*scale))
-	s.judged = worth{s.charged, s.judged.cpu + ticks(float64(held)*s.share)}
+	s.judged = worth{s.judged.held + held, s.judged.cpu + ticks(float64(held)*s.share)}
 	s.processTime = now
 }
 
@@ -114,12 +125,13 @@ func (r *Registry) Usage(of ...*Thread) []Usage {
 	all := make([]Usage, len(of))
 	r.lock.Lock()
 	defer r.lock.Unlock()
+	r.closeTokens()
 	now := r.stamp()
 	scale := r.nanosPerTick(now)
 	since := func(then ticks) time.Duration { return time.Duration(float64(max(now-then, 0)) * scale) }
 	for i := range r.tokens {
 		if t := r.tokens[i].holder.Load(); t != nil && t.isActive {
-			r.charge(t, now)
+			t.charge(now)
 		}
 	}
 	r.judge(scale)
@@ -160,7 +172,7 @@ func (r *Registry) Progress() int64 {
 	if r.active > 0 {
 		return int64(r.stamp())
 	}
-	return -int64(r.charged)
+	return -int64(r.charged())
 }
 
 // Suspension says what can end a thread's wait.

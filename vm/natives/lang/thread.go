@@ -119,7 +119,7 @@ func (p *threadPeers) bindParking(c *native.Class) {
 			return nil
 		}
 		if t := p.find(e, thread); t != nil {
-			t.Unpark()
+			e.Wake(t)
 		}
 		return nil
 	})
