@@ -47,6 +47,8 @@ type imagePool struct {
 	freed     [largestImage/imageStep + 1][]core.Addr
 	next, end core.Addr
 	slabs     []core.Mapping
+	// outgrown is what the latest thread to outgrow its image needed, up to a limit. New ones start with as much.
+	outgrown int
 }
 
 // take fails if there is no address space left.
@@ -86,7 +88,7 @@ func (p *imagePool) close() {
 
 // beginStowed gives a new thread an image with no frames. It needs the scheduler's lock.
 func (t *Thread) beginStowed() (err error) {
-	if t.image, err = t.registry.images.take(core.BlockHeaderSize + homeLocksSize); err == nil {
+	if t.image, err = t.registry.images.take(max(core.BlockHeaderSize+homeLocksSize, t.registry.images.outgrown)); err == nil {
 		t.Block, t.isStowed = t.image.block(), true
 		clear(core.SliceAt[byte](core.AddrOf(t.Block), core.BlockHeaderSize))
 		t.SP, t.StackBase = core.AddrOf(t.Block), core.AddrOf(t.Block)
@@ -104,6 +106,7 @@ func (t *Thread) copyToImage() bool {
 	if size > int(t.image.size) {
 		r.lock.Lock()
 		r.images.free(t.image)
+		r.images.outgrown = min(size, largestImage/4)
 		t.image, _ = r.images.take(size) // without one, the thread keeps its stack
 		r.lock.Unlock()
 	}
