@@ -46,14 +46,14 @@ func (mon *monitor) updateNeedsWake() {
 }
 
 // wakeSuccessor follows a release of the monitor.
-func (mon *monitor) wakeSuccessor() {
+func (mon *monitor) wakeSuccessor(t *threads.Thread) {
 	mon.lock.Lock()
-	mon.unlockAndWake()
+	mon.unlockAndWake(t)
 }
 
 // unlockAndWake releases the lock, and wakes a successor if one is needed. If another thread has taken
 // the monitor meanwhile, that falls to its exit.
-func (mon *monitor) unlockAndWake() {
+func (mon *monitor) unlockAndWake(t *threads.Thread) {
 	var next *threads.Thread
 	if mon.successor == nil && mon.Owner.Load() == 0 {
 		next = mon.entry.Pop()
@@ -65,7 +65,7 @@ func (mon *monitor) unlockAndWake() {
 	}
 	mon.lock.Unlock()
 	if next != nil {
-		next.Signal()
+		t.SignalNext(next)
 	}
 }
 
@@ -128,7 +128,7 @@ func (mon *monitor) withdraw(t *threads.Thread) {
 func (mon *monitor) giveUp(t *threads.Thread, err error) error {
 	mon.withdraw(t)
 	mon.Owner.CompareAndSwap(t.OwnerBits, 0)
-	mon.unlockAndWake()
+	mon.unlockAndWake(t)
 	t.SetStatus(threads.Runnable)
 	return err
 }

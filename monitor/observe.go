@@ -175,5 +175,5 @@ func (m *Monitors) wakeAfter(t *threads.Thread, record core.LockRecord, mon *mon
 	if m.config.Detail >= Acquisitions {
 		m.config.Observer.Released(t, record)
 	}
-	mon.wakeSuccessor()
+	mon.wakeSuccessor(t)
 }

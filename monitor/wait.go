@@ -80,7 +80,7 @@ func (m *Monitors) beginWait(t *threads.Thread, obj core.Ref, timeout time.Durat
 		m.config.Observer.Released(t, *outermostRecord(t, t.Awaited))
 	}
 	mon.Owner.Store(0)
-	mon.unlockAndWake()
+	mon.unlockAndWake(t)
 	return t.AwaitSignalOrInterruptThen(deadline, m.steps.inWaitSet)
 }
 

@@ -133,7 +133,7 @@ func passRound(t require.TestingT, r *Registry, size, laps int) (passes int) {
 				}
 				passes++
 				holding[(i+1)%size].Store(true)
-				thread.Wake(ring[(i+1)%size])
+				thread.UnparkNext(ring[(i+1)%size])
 			}
 		})
 	}

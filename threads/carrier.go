@@ -219,8 +219,7 @@ func (t *Thread) beginWait() (next *Thread, isLoose bool) {
 func (t *Thread) yieldLoose() (next *Thread, isLoose bool) {
 	r, stows := t.registry, t.beginLeaving(loose)
 	r.lock.Lock()
-	r.lineUpHeir(t.token)
-	if isLoose = r.anyInLine(); isLoose {
+	if isLoose = r.anyWantsToken(t.token); isLoose {
 		t.finishLeaving(loose, stows)
 		next = r.requeue(t, true)
 	}

@@ -111,7 +111,7 @@ func TestStowingKeepsFramesAndLocks(t *testing.T) {
 				}
 				depth, choices = choices[0], choices[1:]
 				if other := r.Lookup(core.ThreadID(1 + depth%7)); other != nil {
-					self.Wake(other)
+					self.UnparkNext(other)
 				}
 				switch stamp(self, depth, depth%(homeLocks+2)); depth % 3 {
 				case 0:

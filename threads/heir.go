@@ -29,8 +29,11 @@ type succession struct {
 	isOpen bool // changes under the scheduler's lock
 }
 
-// Wake is [Thread.Unpark] of another thread, by one that is running.
-func (t *Thread) Wake(other *Thread) { t.wakeNext(other, permitted) }
+// UnparkNext is [Thread.Unpark] of another thread, by one that is running and may soon block.
+func (t *Thread) UnparkNext(other *Thread) { t.wakeNext(other, permitted) }
+
+// SignalNext is the same for [Thread.Signal].
+func (t *Thread) SignalNext(other *Thread) { t.wakeNext(other, signaled) }
 
 func (t *Thread) wakeNext(other *Thread, e event) {
 	if !other.mark(e) {
@@ -92,6 +95,14 @@ func (s *scheduler) lineUpHeir(k *token) {
 		s.woken.push(k.heir)
 		k.heir = nil
 	}
+}
+
+// anyWantsToken is for a holder that is about to give k up. It lines up k's heir and, failing all else, the others.
+func (s *scheduler) anyWantsToken(k *token) bool {
+	if s.lineUpHeir(k); !s.anyInLine() {
+		s.closeTokens()
+	}
+	return s.anyInLine()
 }
 
 func (s *scheduler) closeToken(k *token) {

@@ -17,7 +17,7 @@ func startRally(t *testing.T, r *Registry, turn func(self *Thread)) {
 		r.Start(self, func() {
 			for self.Park(Never) == nil {
 				turn(self)
-				self.Wake(other)
+				self.UnparkNext(other)
 			}
 		})
 		eventually(t, isSuspended(self))
@@ -69,8 +69,8 @@ func TestAnHeirRunsAlthoughItsWakerNeverBlocks(t *testing.T) {
 				eventually(t, isSuspended(sleeper))
 			}
 			spawn(t, r, func(self *Thread) {
-				self.Wake(sleepers[0]) // which opens the token
-				self.Wake(sleepers[1])
+				self.UnparkNext(sleepers[0]) // which opens the token
+				self.UnparkNext(sleepers[1])
 				pollUntil(self, func() bool { return arrivals.Load() >= 2*(round+1) })
 			})
 			eventually(t, func() bool { return arrivals.Load() == 2*(round+1) })
@@ -103,7 +103,7 @@ func TestNoHandOffIsLost(t *testing.T) {
 				if held[i].Load() > 0 {
 					held[i].Dec()
 					held[(i+1)%size].Inc()
-					self.Wake(ring[(i+1)%size])
+					self.UnparkNext(ring[(i+1)%size])
 					passes.Inc()
 					left--
 					return left > 0, nil

@@ -217,10 +217,7 @@ func (s *scheduler) release(t *Thread) *Thread {
 	k := t.token
 	s.deactivate(t)
 	t.token = nil
-	if s.lineUpHeir(k); !s.anyInLine() {
-		s.closeTokens()
-	}
-	if s.phase == open && s.anyInLine() {
+	if s.phase == open && s.anyWantsToken(k) {
 		return s.grantNext(k, t.changed)
 	}
 	k.holder.Store(nil)
@@ -331,9 +328,8 @@ func (r *Registry) makeWay(t *Thread, yield bool) {
 	var next *Thread
 	r.lock.Lock()
 	t.attachment = t.bind()
-	r.lineUpHeir(t.token)
 	switch {
-	case (yield || t.token.expired) && r.anyInLine():
+	case (yield || t.token.expired) && r.anyWantsToken(t.token):
 		next = r.requeue(t, yield)
 	case r.phase == stopping:
 		r.paused = append(r.paused, t)

@@ -101,8 +101,8 @@ func TestHandOffsDoNotStarveABusyThread(t *testing.T) {
 	a, b := newThread(t, r), newThread(t, r)
 	for self, other := range map[*Thread]*Thread{a: b, b: a} {
 		r.Start(self, func() {
-			for self.Wake(other); self.Park(Never) == nil && self.Poll() == nil; {
-				self.Wake(other)
+			for self.UnparkNext(other); self.Park(Never) == nil && self.Poll() == nil; {
+				self.UnparkNext(other)
 			}
 		})
 	}

@@ -119,7 +119,7 @@ func (p *threadPeers) bindParking(c *native.Class) {
 			return nil
 		}
 		if t := p.find(e, thread); t != nil {
-			e.Wake(t)
+			e.UnparkNext(t)
 		}
 		return nil
 	})
