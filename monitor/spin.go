@@ -24,7 +24,11 @@ const (
 	// A thread that finds a monitor taken within stormNanos of another winning it by spinning is part of
 	// a storm: the threads do little but pass the monitor's cache line to and fro. One of them alone
 	// would be faster, so the first delay grows until they take turns in long runs.
-	stormNanos = 1000
+	stormNanos = 2000
+
+	// The winner in a storm holds the monitor a little longer, so that the other thread finds it taken and waits in
+	// its turn. Between distant cores the two can otherwise alternate for 100 µs, at twenty times the cost, and never meet.
+	lingering = 16
 )
 
 // spinHistory is what a monitor remembers of spinning. It is a hint, and updates may be lost.
@@ -67,7 +71,9 @@ func (m *Monitors) spinAdaptively(t *threads.Thread, mon *Record) (won bool, spe
 	if won, spent = m.spinFor(t, mon, budget, first); won {
 		history.budget.Store(min(2*budget, usual*mostGrowth))
 		history.delay.Store(first)
-		history.lastWin.Store(clock.Nanos())
+		if history.lastWin.Store(clock.Nanos()); first > minDelay {
+			pause(lingering)
+		}
 	} else if spent == budget {
 		history.budget.Store(max(budget/2, usual/mostShrinkage, 1))
 	}
@@ -81,10 +87,14 @@ func (m *Monitors) spinFor(t *threads.Thread, mon *Record, budget, delay uint32)
 			break
 		}
 		pauses := min(delay, budget-spent)
-		for range pauses {
-			threads.Relax()
-		}
+		pause(pauses)
 		won, spent = mon.tryAcquire(t), spent+pauses
 	}
 	return won, spent
+}
+
+func pause(times uint32) {
+	for range times {
+		threads.Relax()
+	}
 }
