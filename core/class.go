@@ -139,7 +139,9 @@ type Class struct {
 // BiasHistory is what the bulk rebias and revoke heuristic remembers of a class.
 type BiasHistory struct {
 	Revocations atomic.Uint32
-	LastBulk    atomic.Int64 // on the VM's clock
+	// OwnRevocations counts those that owners have made since FirstOwn, in order to hash or to wait.
+	OwnRevocations     atomic.Uint32
+	LastBulk, FirstOwn atomic.Int64 // on the VM's clock
 }
 
 // ItableEntry holds what a class selects for the methods of one interface. Methods is the offset of a

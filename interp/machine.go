@@ -76,6 +76,8 @@ type Compiler interface {
 	EnterLoop(t *threads.Thread, frame *Frame) Transfer
 	// Return hands a result to the segment on top of the stack.
 	Return(t *threads.Thread, result core.Slot) Transfer
+	// FinishLock goes on with the segment on top of the stack, which has waited for a lock.
+	FinishLock(t *threads.Thread, outcome error) Transfer
 	// Unwind removes frames of the segment on top of the stack until one may catch the pending
 	// exception or holds a lock. If that one has code for the exception, it gives the Return that runs
 	// it; if not, it rebuilds the frame for the interpreter and throws on.
@@ -155,9 +157,12 @@ func (m *Machine) BeginOutermost(t *threads.Thread, method *core.Method, args ..
 	return m.transferOutermost(t, Calling(method))
 }
 
-// Resume completes the native method in which a thread has waited, and goes on as [Machine.BeginOutermost]
-// does. If the method has a result, the last step has left it in the first of Block.Args.
+// Resume completes the native method, or the compiled lock, in which a thread has waited, and goes on as
+// [Machine.BeginOutermost] does. If the method has a result, the last step has left it in the first of Block.Args.
 func (m *Machine) Resume(t *threads.Thread, outcome error) error {
+	if Top(t).Type == Compiled {
+		return m.transferOutermost(t, m.compiler.FinishLock(t, outcome))
+	}
 	if outcome = t.Interject(outcome); outcome != nil {
 		outcome = m.raise(t, outcome)
 	}

@@ -74,6 +74,14 @@ func (c *Compiler) Return(t *threads.Thread, result core.Slot) interp.Transfer {
 	return c.run(t, c.stubs.Resume)
 }
 
+// FinishLock implements [interp.Compiler].
+func (c *Compiler) FinishLock(t *threads.Thread, outcome error) (next interp.Transfer) {
+	if c.finishSite(t, c.newest(interp.Top(t)), 0, outcome, &next) {
+		return c.run(t, c.stubs.Resume)
+	}
+	return next
+}
+
 // run executes compiled code until its segment returns or needs the interpreter.
 func (c *Compiler) run(t *threads.Thread, start uint32) (next interp.Transfer) {
 	server := amd64.Server{Serve: func() core.Addr {
@@ -142,6 +150,12 @@ func (c *Compiler) serveSite(t *threads.Thread, f frame, next *interp.Transfer) 
 		}
 	}
 	result, err := c.slowPath(t, s, regs[amd64.First], regs[amd64.Second])
+	return c.finishSite(t, f, result, err, next)
+}
+
+// finishSite takes the outcome of a slow path, and reports whether the frame can go on.
+func (c *Compiler) finishSite(t *threads.Thread, f frame, result core.Slot, err error, next *interp.Transfer) bool {
+	s, regs := f.site, &f.saved().Regs
 	if err != nil {
 		if s.op == ssa.Enter && !s.record.Get().midLoop {
 			c.caller(f).makeNewest(t) // the method has not begun, so its handlers do not apply
@@ -200,7 +214,7 @@ func (c *Compiler) slowPath(t *threads.Thread, s *site, first, second core.Slot)
 		array, err := m.Heap.NewArray(t, c.Class(core.ClassID(first)), second.Int())
 		return core.RefSlot(array), err
 	case ssa.Lock:
-		return 0, m.Monitors.Enter(t, first.Ref())
+		return 0, t.UnwindOrFinish(m.Monitors.BeginEnter(t, first.Ref()))
 	case ssa.Unlock:
 		if second == 0 {
 			m.Monitors.WakeSuccessor(t)

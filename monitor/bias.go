@@ -14,6 +14,9 @@ import (
 // worthwhileInheritance is how many lapsed biases a thread must have taken to repay a handshake.
 const worthwhileInheritance = 256
 
+// ownPerForeign is how many revocations by the owner, each a walk of its stack, count as one with a handshake.
+const ownPerForeign = 100
+
 // Frames knows the locks that have no record: those of biased objects in compiled frames. The thread is
 // the caller, or is stopped.
 type Frames interface {
@@ -86,11 +89,29 @@ func (m *Monitors) revoke(t *threads.Thread, obj core.Handle) {
 	switch {
 	case mark.State() != heap.Biased:
 	case isOwnBias(t, mark):
-		m.unbias(t, t, obj.Ref())
+		m.revokeOwn(t, obj.Ref())
 	case isKnownFree(t, mark):
 		m.rewrite(t, obj.Ref(), mark, withoutBias(mark), RevokingFree)
 	default:
 		m.revokeForeign(t, obj, mark)
+	}
+}
+
+// revokeOwn revokes obj's bias if that is t's. A class stops biasing if this befalls its instances all the time.
+func (m *Monitors) revokeOwn(t *threads.Thread, obj core.Ref) {
+	if !m.unbias(t, t, obj) {
+		return
+	}
+	class := m.memory.ClassOf(obj)
+	history := &class.Bias
+	switch count := int(history.OwnRevocations.Add(1)); {
+	case count == 1:
+		history.FirstOwn.Store(m.registry.Clock().Nanos())
+	case count/ownPerForeign >= m.config.BulkRevokeThreshold:
+		history.OwnRevocations.Store(0)
+		if m.registry.Clock().Nanos()-history.FirstOwn.Load() < int64(m.config.BiasDecayTime) && stopBiasing(class) {
+			m.announceBulk(t, class, BulkRevoke)
+		}
 	}
 }
 

@@ -69,19 +69,22 @@ func (mon *monitor) unlockAndWake(t *threads.Thread) {
 	}
 }
 
-// contend returns once t, which is in none of the monitor's queues, owns it.
+// contend is a [threads.Step] that gets t the monitor of t.Awaited, and a record. t is in none of its queues.
 func (m *Monitors) contend(t *threads.Thread, mon *monitor) error {
 	if m.spin(t, mon.Record) {
+		push(t, t.Awaited, OwnsMonitor)
 		return nil
 	}
 	mon.lock.Lock()
 	mon.entry.Push(t)
-	for !m.claim(t, mon) {
-		err := t.AwaitSignal()
-		if mon.lock.Lock(); err != nil {
-			return mon.giveUp(t, err)
-		}
+	return m.enterQueued(t, mon)
+}
+
+func (m *Monitors) enterQueued(t *threads.Thread, mon *monitor) error {
+	if !m.claim(t, mon) {
+		return t.AwaitSignalThen(m.steps.entering)
 	}
+	push(t, t.Awaited, OwnsMonitor)
 	return nil
 }
 

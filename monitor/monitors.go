@@ -86,13 +86,22 @@ func (m *Monitors) replaceMark(obj core.Ref, old, updated heap.Mark) bool {
 
 // Enter locks obj and pushes a lock record. It may block, so obj may move.
 func (m *Monitors) Enter(t *threads.Thread, obj core.Ref) error {
+	return t.Finish(m.BeginEnter(t, obj))
+}
+
+// BeginEnter is the first [threads.Step] of [Monitors.Enter].
+func (m *Monitors) BeginEnter(t *threads.Thread, obj core.Ref) error {
 	if m.front != nil {
 		return m.front.Enter(t, obj)
 	}
-	return m.enter(t, obj)
+	return m.beginEnter(t, obj)
 }
 
 func (m *Monitors) enter(t *threads.Thread, obj core.Ref) error {
+	return t.Finish(m.beginEnter(t, obj))
+}
+
+func (m *Monitors) beginEnter(t *threads.Thread, obj core.Ref) error {
 	if m.config.Detail >= Acquisitions {
 		return m.enterObserved(t, obj)
 	}
@@ -103,14 +112,16 @@ func (m *Monitors) enter(t *threads.Thread, obj core.Ref) error {
 	return err
 }
 
-// enterSlowly returns the mark that the object had when t got it.
+// enterSlowly is a [threads.Step]. It returns the mark that the object has when t gets it.
 func (m *Monitors) enterSlowly(t *threads.Thread, obj core.Ref) (heap.Mark, error) {
 	if t.LockTop >= t.LockLimit {
 		return 0, core.StackOverflowError.New()
 	}
 	t.Awaited = obj
 	mark, err := m.enterAwaited(t)
-	t.Awaited = core.Null
+	if !threads.IsUnwinding(err) {
+		t.Awaited = core.Null
+	}
 	return mark, err
 }
 
@@ -124,11 +135,7 @@ func (m *Monitors) enterAwaited(t *threads.Thread) (heap.Mark, error) {
 		case heap.Biased:
 			m.revoke(t, core.HandleAt(&t.Awaited))
 		case heap.Inflated:
-			if err := m.contend(t, m.table.at(mark)); err != nil {
-				return 0, err
-			}
-			push(t, t.Awaited, OwnsMonitor)
-			return mark, nil
+			return mark, m.contend(t, m.table.at(mark))
 		default:
 			if mark.State() == heap.Unlocked && !m.config.HeavyMonitors {
 				continue

@@ -135,6 +135,23 @@ func TestOwnerWaitsAndHashesWithoutCountingARevocation(t *testing.T) {
 	assert.Zero(t, f.class.Bias.Revocations.Load())
 }
 
+func TestAClassWhoseOwnersKeepHashingStopsBiasing(t *testing.T) {
+	for decay, want := range map[time.Duration]heap.State{time.Hour: heap.Unlocked, 1: heap.Biased} {
+		f := newFixture(t, Config{BulkRevokeThreshold: 2, BiasDecayTime: decay}, threads.Config{})
+		for range 2 * ownPerForeign {
+			object := f.newObject()
+			require.Equal(t, heap.Biased, f.state(object))
+			f.run(func(self *threads.Thread) {
+				f.synchronized(self, object, func() {
+					_, err := f.Hash(self, object.Ref())
+					assert.NoError(t, err)
+				})
+			})
+		}
+		assert.Equal(t, want, f.state(f.newObject()))
+	}
+}
+
 func TestWaitChecksItsArgumentsInHotSpotsOrder(t *testing.T) {
 	f := newFixture(t, Config{}, threads.Config{})
 	obj := f.newObject()

@@ -121,7 +121,8 @@ func (m *Monitors) enterObserved(t *threads.Thread, obj core.Ref) error {
 	mark, entered := m.tryEnterObserved(t, obj)
 	if !entered {
 		var err error
-		if mark, err = m.enterSlowly(t, obj); err != nil {
+		mark, err = m.enterSlowly(t, obj)
+		if err = t.Finish(err); err != nil {
 			return err
 		}
 	}

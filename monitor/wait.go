@@ -30,14 +30,14 @@ func (m *Monitors) wait(t *threads.Thread, obj core.Ref, timeout time.Duration) 
 	return t.Finish(m.beginWait(t, obj, timeout))
 }
 
-// waitSteps are the later steps of a wait, bound once so that waiting allocates nothing.
+// waitSteps are the later steps of a wait or an entry, bound once so that waiting allocates nothing.
 type waitSteps struct {
 	// inWaitSet follows a wait for a notification, and the others a wait for the monitor.
-	inWaitSet, notified, unnotified threads.Step
+	inWaitSet, notified, unnotified, entering threads.Step
 }
 
 func (m *Monitors) bindWaitSteps() {
-	m.steps = waitSteps{m.waitStep(m.wakeInWaitSet), m.waitStep(m.reenterNotified), m.waitStep(m.reenterUnnotified)}
+	m.steps = waitSteps{m.waitStep(m.wakeInWaitSet), m.waitStep(m.reenterNotified), m.waitStep(m.reenterUnnotified), m.waitStep(m.enterQueued)}
 }
 
 // waitStep makes a step of a function that is called with the lock of the awaited monitor, and releases it.
@@ -119,7 +119,7 @@ func (m *Monitors) reenterUnnotified(t *threads.Thread, mon *monitor) error {
 // inflateHeld returns the monitor, with its displaced mark, of an object that t has locked. Since the
 // lock is t's own, that takes no handshake.
 func (m *Monitors) inflateHeld(t *threads.Thread, obj core.Handle) (*monitor, error) {
-	m.unbias(t, t, obj.Ref())
+	m.revokeOwn(t, obj.Ref())
 	for m.mark(obj.Ref()).State() != heap.Inflated {
 		if err := m.inflate(t, obj, InflatingToWait); err != nil {
 			return nil, err

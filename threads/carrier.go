@@ -124,8 +124,8 @@ func (t *Thread) Finish(err error) error {
 	return err
 }
 
-// UnwindOrFinish is [Thread.Finish] for a native method that has no result and nothing left to do. It
-// leaves the waiting to the carrier if it can.
+// UnwindOrFinish is [Thread.Finish] for a native method that has no result and nothing left to do, or for
+// a compiled lock. It leaves the waiting to the carrier if it can.
 func (t *Thread) UnwindOrFinish(err error) error {
 	if t.CanUnwind() {
 		return err
