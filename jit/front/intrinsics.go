@@ -1,6 +1,7 @@
 package front
 
 import (
+	"hash/crc32"
 	"strings"
 
 	"github.com/weft-jvm/weft/core"
@@ -136,6 +137,7 @@ func init() {
 		{"sun/nio/cs/ISO_8859_1$Encoder", "implEncodeISOArray"}: encodeUpTo(0xff),
 
 		{"jdk/internal/util/ArraysSupport", "vectorizedMismatch"}: site.mismatch,
+		{"java/util/zip/CRC32", "update"}:                         site.crcOfByte,
 	}
 }
 
@@ -253,4 +255,22 @@ func (s site) mismatch() (*ssa.Value, bool) {
 	equal := s.routine(ssa.Mismatch, core.Long, s.args[0], s.args[1], s.args[2], s.args[3], size)
 	index := s.Narrowed(s.Binary(ssa.Shr, equal, scale))
 	return s.Choose(ssa.Eq, equal, size, s.Int(-1), index), true
+}
+
+// crcOfByte needs no table at run time: an entry is the exclusive or of the entries of its index's bits.
+func (s site) crcOfByte() (*ssa.Value, bool) {
+	if !s.target.Access.Has(core.AccNative) {
+		return nil, false
+	}
+	inverted := s.Binary(ssa.Xor, s.args[0], s.Int(-1))
+	index := s.Binary(ssa.Xor, inverted, s.args[1])
+	terms := []*ssa.Value{s.Binary(ssa.Xor, s.Binary(ssa.Ushr, inverted, s.Int(8)), s.Int(-1))}
+	for bit := range int32(8) {
+		ifSet := s.Binary(ssa.Shr, s.Binary(ssa.Shl, index, s.Int(31-bit)), s.Int(31))
+		terms = append(terms, s.Binary(ssa.And, ifSet, s.Int(int32(crc32.IEEETable[1<<bit]))))
+	}
+	for len(terms) > 1 { // in pairs, which the processor combines side by side
+		terms = append(terms[2:], s.Binary(ssa.Xor, terms[0], terms[1]))
+	}
+	return terms[0], true
 }

@@ -5,7 +5,7 @@ import java.nio.*;
 import java.nio.charset.*;
 import java.security.MessageDigest;
 import java.util.*;
-import java.util.zip.CRC32C;
+import java.util.zip.*;
 import javax.crypto.Cipher;
 import javax.crypto.spec.*;
 
@@ -159,6 +159,11 @@ public class Intrinsics {
                 return digest.digest();
             });
         }
+        CRC32 running = new CRC32();
+        repeat("CRC32 of one byte", 2000, round -> {
+            running.update(round * 0x9e3779b1);
+            return running.getValue();
+        });
         repeat("CRC32C", 50, round -> {
             CRC32C crc = new CRC32C();
             crc.update(bytes(300), 7, random.nextInt(290));
