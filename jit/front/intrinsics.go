@@ -61,6 +61,7 @@ func init() {
 		{"java/lang/Thread", "currentThread"}:                  site.currentThread,
 		{"java/lang/Thread", "currentCarrierThread"}:           site.currentThread,
 		{"java/lang/Thread", "ensureMaterializedForStackWalk"}: func(site) (*ssa.Value, bool) { return nil, true },
+		{"java/lang/Thread", "scopedValueCache"}:               site.scopedValueCache,
 		{"java/lang/reflect/Array", "newArray"}:                site.newReflectiveArray,
 		{"java/lang/reflect/Array", "getLength"}:               site.arrayLength,
 
@@ -189,6 +190,11 @@ func (s site) currentThread() (*ssa.Value, bool) {
 	thread := s.Access(ssa.Access{Op: ssa.LoadThread, Kind: core.Reference, Aux: layout.ThreadObject})
 	thread.Type = ssa.Type{Class: s.target.Class.Get(), NonNull: true}
 	return thread, true
+}
+
+func (s site) scopedValueCache() (*ssa.Value, bool) {
+	thread, _ := s.currentThread()
+	return s.loadField(thread, loader.FindField(s.target.Class.Get(), loader.ScopedValuesField)), true
 }
 
 // identityHash reads the hash of an unlocked object that has one. Null's mark reads as zero.

@@ -35,6 +35,35 @@ func (s site) elementaryFunction() (*ssa.Value, bool) {
 	return s.either(ssa.Ne, e.known, s.Int(0), likely, func() *ssa.Value { return result }, s.callAfterAll), true
 }
 
+// remainder is x % y for floats or doubles. Taking the whole quotient's worth off with one rounding is exact if
+// that leaves less than the divisor and not less than zero. Any other case is left to Go.
+func (b *builder) remainder(x, y *ssa.Value) *ssa.Value {
+	service := ssa.DoubleRemainder
+	if x.Kind == core.Float {
+		service = ssa.FloatRemainder
+	}
+	convert := func(v *ssa.Value, to core.Kind, how bc.Op) *ssa.Value {
+		if x.Kind == core.Double {
+			return v
+		}
+		return b.OpWith(ssa.Convert, to, int64(how), v)
+	}
+	inGo := func() *ssa.Value { return b.service(service, x.Kind, x, y) }
+	if !b.Supports(ssa.MulAdd) || !b.Supports(ssa.Round) {
+		return inGo()
+	}
+	bits := func(v *ssa.Value) *ssa.Value { return b.Op(ssa.Reinterpret, core.Long, v) }
+	wide := convert(x, core.Double, bc.F2d)
+	dividend, divisor := b.Op(ssa.Abs, core.Double, wide), b.Op(ssa.Abs, core.Double, convert(y, core.Double, bc.F2d))
+	quotient := b.OpWith(ssa.Round, core.Double, int64(ssa.Down), b.Binary(ssa.Div, dividend, divisor))
+	rest := bits(b.Op(ssa.MulAdd, core.Double, b.Op(ssa.Neg, core.Double, quotient), divisor, dividend))
+	signed := func() *ssa.Value {
+		sign := b.Binary(ssa.And, bits(wide), b.Long(math.MinInt64))
+		return convert(b.Op(ssa.Reinterpret, core.Double, b.Binary(ssa.Or, rest, sign)), x.Kind, bc.D2f)
+	}
+	return b.either(ssa.Lt, b.Choose(ssa.Lt, rest, b.Long(0), b.Long(math.MaxInt64), rest), bits(divisor), likely, signed, inGo)
+}
+
 // expander implements [elementary.Arithmetic].
 type expander struct {
 	site site

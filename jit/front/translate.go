@@ -108,10 +108,8 @@ func (b *builder) arithmetic(in *code.Insn) *ssa.Value {
 	switch {
 	case op == ssa.Compare:
 		b.comparing = b.state()
-	case in.Op == bc.Frem:
-		return b.service(ssa.FloatRemainder, in.Kind, x, y)
-	case in.Op == bc.Drem:
-		return b.service(ssa.DoubleRemainder, in.Kind, x, y)
+	case in.Op == bc.Frem || in.Op == bc.Drem:
+		return b.remainder(x, y)
 	case code.IsDivision(in.Op):
 		b.require(ssa.Ne, y, b.Const(y.Kind, 0), core.ArithmeticException)
 	}

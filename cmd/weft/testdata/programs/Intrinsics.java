@@ -159,6 +159,14 @@ public class Intrinsics {
                 return digest.digest();
             });
         }
+        double[] edges = {0.0, -0.0, 0.1, -1, 3, 0x1p53, 0x1p53 + 2, 1e300, Double.MIN_VALUE, Double.MIN_NORMAL, 1 / 0.0, 0 / 0.0};
+        Random operands = new Random(11);
+        repeat("remainder", 30_000, round -> {
+            double y = round % 5 == 0 ? edges[operands.nextInt(edges.length)] : Math.scalb(operands.nextGaussian(), operands.nextInt(40) - 20);
+            double multiple = y * (operands.nextLong() >> operands.nextInt(64));
+            double x = round % 7 == 0 ? edges[operands.nextInt(edges.length)] : multiple + (round % 3 - 1) * Math.ulp(multiple);
+            return List.of(x % y, (float) x % (float) y);
+        });
         CRC32 running = new CRC32();
         repeat("CRC32 of one byte", 2000, round -> {
             running.update(round * 0x9e3779b1);
