@@ -79,6 +79,18 @@ func (m *Machine) UnrecordedLocks(t *threads.Thread, visit func(core.Ref) bool) 
 	}
 }
 
+// HoldsUnrecorded implements [monitor.Frames].
+func (m *Machine) HoldsUnrecorded(t *threads.Thread, obj core.Ref) (holds bool) {
+	for f := Top(t); !holds && core.AddrOf(f) != t.StackBase; {
+		if f.Type == Compiled {
+			f, holds = m.compiler.FindUnrecorded(f, obj)
+		} else {
+			f = f.caller()
+		}
+	}
+	return holds
+}
+
 // RecordLocks implements [monitor.Frames]. Each record goes where the acquisition would have put it, and
 // those of newer frames move up.
 func (m *Machine) RecordLocks(t *threads.Thread, obj core.Ref) {
@@ -89,9 +101,6 @@ func (m *Machine) RecordLocks(t *threads.Thread, obj core.Ref) {
 		}
 		return true
 	})
-	if missing == 0 {
-		return
-	}
 	unmoved := len(t.Locks())
 	records := t.ExtendLocks(missing)
 	moveFrom := func(first int) {

@@ -86,6 +86,9 @@ type Compiler interface {
 	Activations(segment *Frame, yield func(Activation) bool) *Frame
 	// Holders is like Activations, and gives each activation's locks, oldest first, in a slice that it reuses.
 	Holders(segment *Frame, yield func(Activation, []HeldLock) bool) *Frame
+	// FindUnrecorded reports whether a segment holds an object's lock without a record or, if not, gives the
+	// frame under it.
+	FindUnrecorded(segment *Frame, object core.Ref) (under *Frame, found bool)
 	// VisitRoots visits a segment's references and returns the frame under it.
 	VisitRoots(segment *Frame, visit func(*core.Ref)) *Frame
 }

@@ -83,6 +83,20 @@ func (c *Compiler) Holders(segment *interp.Frame, yield func(interp.Activation, 
 	return f.under()
 }
 
+// FindUnrecorded implements [interp.Compiler]. Unlike Holders it allocates nothing, and so suits a notify.
+func (c *Compiler) FindUnrecorded(segment *interp.Frame, object core.Ref) (under *interp.Frame, found bool) {
+	var few [16]source
+	f := c.newest(segment)
+	for ; f.site != nil; f = c.caller(f) {
+		for _, from := range f.site.appendLocks(few[:0]) {
+			if kind := from & sourceKind; kind != fromRemoved && kind != fromLock && c.fetch(f, from).Ref() == object && c.omitsRecord(object) {
+				return nil, true
+			}
+		}
+	}
+	return f.under(), false
+}
+
 // recordLocks gives every lock of a frame that is being deoptimised a record, under the newest acquired
 // ones, and returns their sources. The record of a removed object is blank.
 func (c *Compiler) recordLocks(t *threads.Thread, f frame, acquired int) []source {

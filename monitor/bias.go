@@ -22,6 +22,8 @@ const ownPerForeign = 100
 type Frames interface {
 	// UnrecordedLocks visits the object of each such lock, until visit returns false.
 	UnrecordedLocks(t *threads.Thread, visit func(core.Ref) bool)
+	// HoldsUnrecorded reports whether there is such a lock of obj.
+	HoldsUnrecorded(t *threads.Thread, obj core.Ref) bool
 	// RecordLocks gives each such lock of obj a record with no displaced word.
 	RecordLocks(t *threads.Thread, obj core.Ref)
 }
@@ -146,7 +148,7 @@ func (m *Monitors) unbias(t, owner *threads.Thread, obj core.Ref) bool {
 	if t == owner {
 		cause = RevokingOwn
 	}
-	if m.frames != nil {
+	if m.frames != nil && m.frames.HoldsUnrecorded(owner, obj) {
 		m.frames.RecordLocks(owner, obj)
 	}
 	if record := outermostRecord(owner, obj); record != nil {
@@ -182,15 +184,7 @@ func (m *Monitors) renew(t, owner *threads.Thread) bool {
 
 // holdsBiased reports whether t has locked an object that is biased to it.
 func (m *Monitors) holdsBiased(t *threads.Thread, obj core.Ref) bool {
-	if recorded := newestRecord(t.Locks(), obj) >= 0; recorded || m.frames == nil {
-		return recorded
-	}
-	var found bool
-	m.frames.UnrecordedLocks(t, func(held core.Ref) bool {
-		found = held == obj
-		return !found
-	})
-	return found
+	return newestRecord(t.Locks(), obj) >= 0 || m.frames != nil && m.frames.HoldsUnrecorded(t, obj)
 }
 
 // countRevocation records that an instance of c changes hands, and reports whether that has happened so

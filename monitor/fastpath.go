@@ -63,8 +63,11 @@ type Record struct {
 	// Displaced is the object's unlocked mark, or zero while that is still in Owner's lock record.
 	Displaced atomic.Uint64
 
+	// MayHaveWaiters is zero only if the wait set is empty. It is the owner's.
+	MayHaveWaiters uint64
+
 	spin spinHistory
-	_    [24]byte
+	_    [16]byte
 }
 
 // The layout that generated code relies on.
@@ -76,6 +79,8 @@ const (
 	// OwnerOffset and NeedsWakeOffset locate a Record's 64-bit Owner and 32-bit NeedsWake.
 	OwnerOffset     = 0
 	NeedsWakeOffset = 8
+	// MayHaveWaitersOffset locates that 64-bit word.
+	MayHaveWaitersOffset = 24
 
 	// OwnsMonitor is the Displaced word of the outermost acquisition of an inflated monitor. It is
 	// even, and every mark that can be displaced is odd.

@@ -17,6 +17,7 @@ func TestLayoutThatGeneratedCodeAssumes(t *testing.T) {
 	assert.EqualValues(t, 1<<RecordShift, unsafe.Sizeof(record))
 	assert.EqualValues(t, OwnerOffset, unsafe.Offsetof(record.Owner))
 	assert.EqualValues(t, NeedsWakeOffset, unsafe.Offsetof(record.NeedsWake))
+	assert.EqualValues(t, MayHaveWaitersOffset, unsafe.Offsetof(record.MayHaveWaiters))
 	assert.EqualValues(t, core.LockRecordSize, unsafe.Sizeof(core.LockRecord{}))
 
 	light := heap.Mark(7 << threads.OwnerShift)

@@ -76,6 +76,7 @@ func (m *Monitors) beginWait(t *threads.Thread, obj core.Ref, timeout time.Durat
 	t.SetStatus(status)
 	mon.lock.Lock()
 	mon.waiters.Push(t)
+	mon.MayHaveWaiters = 1
 	if m.config.Detail >= Acquisitions && !mon.entry.Empty() {
 		m.config.Observer.Released(t, *outermostRecord(t, t.Awaited))
 	}
@@ -160,6 +161,9 @@ func (m *Monitors) notifyWaiters(t *threads.Thread, obj core.Ref, count int) err
 		waiter := mon.waiters.Pop()
 		waiter.SetStatus(threads.Blocked)
 		mon.entry.Push(waiter)
+	}
+	if mon.waiters.Empty() {
+		mon.MayHaveWaiters = 0
 	}
 	mon.updateNeedsWake()
 	return nil

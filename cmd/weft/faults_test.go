@@ -25,7 +25,7 @@ func TestFaults(t *testing.T) {
 	// HotSpot is no reference here: it dies in the checksums and in zlib.
 	t.Run("a truncated mapping throws", func(t *testing.T) {
 		var want strings.Builder
-		for _, access := range []string{"get", "put", "one get", "update", "compare", "copy", "CRC32", "Adler32", "deflate", "inflate"} {
+		for _, access := range []string{"get", "put", "one get", "update", "compare", "copy", "short copies", "CRC32", "Adler32", "deflate", "inflate"} {
 			want.WriteString(access + ": a fault occurred in an unsafe memory access operation\n")
 		}
 		for _, mode := range []string{"-Xint", "-Xcomp", early} {

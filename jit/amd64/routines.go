@@ -184,20 +184,29 @@ func (w *stubWriter) copyBytes(from, to, count reg) {
 	w.ret()
 }
 
+// locate adds to an offset the address of its base, unless that is null.
+func (w *stubWriter) locate(base, offset reg) {
+	w.test(b32, base, direct(base))
+	w.skipIf(equal, func() {
+		w.lea(b64, offset, indexed(offset, base, core.RefShift, 0))
+		w.alu(aluAdd, b64, offset, direct(heapBase))
+	})
+}
+
+func (w *stubWriter) copyMemory() {
+	w.locate(source, sourceIndex)
+	w.locate(target, targetIndex)
+	w.copyBytes(sourceIndex, targetIndex, unitCount)
+}
+
 // mismatch may read past the end of an object, which is safe, but never past that of raw memory.
 func (w *stubWriter) mismatch() {
 	const x, y, count, limit = rbx, rsi, rdi, r8
 	w.load(b64, limit, direct(count))
 	for _, pair := range [...][2]reg{{rdx, x}, {rbp, y}} {
-		inHeap := w.newLabel()
 		w.test(b32, pair[0], direct(pair[0]))
-		w.skipIf(notEqual, func() {
-			w.lea(b64, limit, at(count, -15))
-			w.jump(always, inHeap)
-		})
-		w.lea(b64, pair[1], indexed(pair[1], pair[0], core.RefShift, 0))
-		w.alu(aluAdd, b64, pair[1], direct(heapBase))
-		w.bind(inHeap)
+		w.skipIf(notEqual, func() { w.lea(b64, limit, at(count, -15)) })
+		w.locate(pair[0], pair[1])
 	}
 	w.zero(rax)
 	bytes, done := w.newLabel(), w.newLabel()

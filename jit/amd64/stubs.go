@@ -67,7 +67,7 @@ func WriteStubs(cache []byte, locks monitor.Config, barrier heap.Barrier) (*Stub
 		ssa.FindBytes:        func() { w.findString(byteUnit, byteUnit) },
 		ssa.FindChars:        func() { w.findString(charUnit, charUnit) },
 		ssa.FindBytesInChars: func() { w.findString(charUnit, byteUnit) },
-		ssa.CopyBytes:        w.copyData, ssa.Widen: w.widen, ssa.Narrow: w.narrow,
+		ssa.CopyMemory:       w.copyMemory, ssa.CopyBytes: w.copyData, ssa.Widen: w.widen, ssa.Narrow: w.narrow,
 	} {
 		if write != nil {
 			w.begin(&s.routines[routine])

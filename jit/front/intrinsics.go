@@ -56,6 +56,9 @@ func init() {
 		{"java/lang/Object", "getClass"}:                       site.getClass,
 		{"java/lang/Object", "hashCode"}:                       site.identityHash,
 		{"java/lang/Object", "clone"}:                          site.clone,
+		{"java/lang/Object", "notify"}:                         site.notify,
+		{"java/lang/Object", "notifyAll"}:                      site.notify,
+		{"java/lang/Thread", "holdsLock"}:                      site.holdsLock,
 		{"java/lang/System", "identityHashCode"}:               site.identityHash,
 		{"java/lang/System", "arraycopy"}:                      site.copyArray,
 		{"java/lang/Thread", "currentThread"}:                  site.currentThread,
@@ -86,6 +89,7 @@ func init() {
 		{"java/lang/invoke/MethodHandleImpl", "profileBoolean"}:    func(s site) (*ssa.Value, bool) { return s.args[0], true },
 
 		{"jdk/internal/misc/Unsafe", "allocateInstance"}: site.allocateInstance,
+		{"jdk/internal/misc/Unsafe", "copyMemory0"}:      site.copyMemory,
 		{"jdk/internal/misc/Unsafe", "loadFence"}:        fence(jmm.LoadFence),
 		{"jdk/internal/misc/Unsafe", "storeFence"}:       fence(jmm.StoreFence),
 		{"jdk/internal/misc/Unsafe", "storeStoreFence"}:  fence(jmm.StoreStoreFence),
@@ -197,9 +201,13 @@ func (s site) scopedValueCache() (*ssa.Value, bool) {
 	return s.loadField(thread, loader.FindField(s.target.Class.Get(), loader.ScopedValuesField)), true
 }
 
+func (b *builder) markOf(object *ssa.Value) *ssa.Value {
+	return b.Access(ssa.Access{Op: ssa.LoadUnsafe, Kind: core.Long, Mode: jmm.Opaque, Aux: ssa.InHeap}, object, b.Long(core.MarkOffset))
+}
+
 // identityHash reads the hash of an unlocked object that has one. Null's mark reads as zero.
 func (s site) identityHash() (*ssa.Value, bool) {
-	mark := s.Access(ssa.Access{Op: ssa.LoadUnsafe, Kind: core.Long, Mode: jmm.Opaque, Aux: ssa.InHeap}, s.args[0], s.Long(core.MarkOffset))
+	mark := s.markOf(s.args[0])
 	stored := s.Narrowed(s.Binary(ssa.Ushr, mark, s.Int(heap.HashShift)))
 	hash := s.Choose(ssa.Eq, s.Binary(ssa.And, mark, s.Long(heap.StateMask)), s.Long(heap.UnlockedTag), stored, s.Int(0))
 	return s.either(ssa.Ne, hash, s.Int(0), likely, func() *ssa.Value { return hash }, s.callAfterAll), true

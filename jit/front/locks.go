@@ -6,6 +6,7 @@ import (
 
 	"github.com/weft-jvm/weft/core"
 	bc "github.com/weft-jvm/weft/core/bytecode"
+	"github.com/weft-jvm/weft/heap"
 	"github.com/weft-jvm/weft/interp/code"
 	"github.com/weft-jvm/weft/jit/ssa"
 	"github.com/weft-jvm/weft/jmm/race"
@@ -90,4 +91,32 @@ func (b *builder) releaseNewest() {
 		b.Add(unlock)
 	}
 	b.locks = b.locks[:newest]
+}
+
+// ifNewestLock expands a call whose argument is the object of the newest lock that this code holds.
+func (s site) ifNewestLock(expand func() *ssa.Value) (*ssa.Value, bool) {
+	if len(s.locks) == 0 || s.machine.Monitors.HasFront() {
+		return nil, false
+	}
+	held := s.locks[len(s.locks)-1]
+	if isNested(held) {
+		held = held.Args[0]
+	}
+	return s.either(ssa.Eq, s.args[0], held, likely, expand, s.callAfterAll), true
+}
+
+func (s site) holdsLock() (*ssa.Value, bool) {
+	return s.ifNewestLock(func() *ssa.Value { return s.Int(1) })
+}
+
+// notify has nothing to do unless the object has a monitor in which somebody may wait.
+func (s site) notify() (*ssa.Value, bool) {
+	return s.ifNewestLock(func() *ssa.Value {
+		mark := s.markOf(s.args[0])
+		return s.either(ssa.Eq, s.Binary(ssa.And, mark, s.Long(heap.InflatedTag)), s.Long(0), even, nothing, func() *ssa.Value {
+			record := s.Binary(ssa.Shl, s.Narrowed(s.Binary(ssa.Ushr, mark, s.Int(monitor.IndexShift))), s.Int(monitor.RecordShift))
+			waiters := s.Access(ssa.Access{Op: ssa.LoadRecord, Kind: core.Long, Aux: int64(core.MonitorsStart) + monitor.MayHaveWaitersOffset}, record)
+			return s.either(ssa.Eq, waiters, s.Long(0), even, nothing, s.callAfterAll)
+		})
+	})
 }

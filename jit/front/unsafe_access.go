@@ -74,3 +74,16 @@ func (b *builder) accessUnsafely(access ssa.Access, operands []*ssa.Value) *ssa.
 	}
 	return b.Access(access, operands...)
 }
+
+// copyMemory leaves long copies to Go, whose wider moves then make up for the call.
+func (s site) copyMemory() (*ssa.Value, bool) {
+	const longest = 2048
+	if s.prober != nil {
+		return nil, false
+	}
+	inLine := func() *ssa.Value {
+		s.routine(ssa.CopyMemory, core.Int, s.args[1:]...)
+		return nil
+	}
+	return s.either(ssa.Le, s.args[5], s.Long(longest), likely, inLine, s.callAfterAll), true
+}

@@ -253,6 +253,8 @@ const (
 	// Mismatch takes two (base, offset) pairs and a number of bytes, and gives the distance to the first
 	// byte that differs, or that number.
 	Mismatch
+	// CopyMemory takes the same operands, and copies from the first place to the second.
+	CopyMemory
 	// FindByte and FindChar take an array, a range of indexes and a value, and give its first index or -1.
 	FindByte
 	FindChar

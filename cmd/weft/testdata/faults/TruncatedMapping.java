@@ -30,6 +30,7 @@ public class TruncatedMapping {
             check(open, "update", () -> { for (int i = 0; i < SIZE; i += 16) INTS.compareAndSet(map, i, 1, 0); });
             check(open, "compare", () -> sum += map.mismatch(copy));
             check(open, "copy", () -> map.get(0, new byte[SIZE]));
+            check(open, "short copies", () -> { for (int i = 0; i < SIZE; i += 256) map.get(i, new byte[i % 1280 / 16 + 7]); });
             check(open, "CRC32", () -> new CRC32().update(map.duplicate()));
             check(open, "Adler32", () -> new Adler32().update(map.duplicate()));
             check(open, "deflate", () -> {

@@ -167,6 +167,26 @@ public class Intrinsics {
             double x = round % 7 == 0 ? edges[operands.nextInt(edges.length)] : multiple + (round % 3 - 1) * Math.ulp(multiple);
             return List.of(x % y, (float) x % (float) y);
         });
+        ByteBuffer raw = ByteBuffer.allocateDirect(5000);
+        repeat("copyMemory", 4000, round -> {
+            int length = round % 50 == 0 ? 2040 + round / 50 % 16 : round % 100, at = operands.nextInt(100);
+            byte[] data = new byte[length + 2];
+            operands.nextBytes(data);
+            byte before = data[1];
+            raw.put(at, data, 1, length).put(operands.nextInt(100), raw, at, length).get(at / 2, data, 1, length);
+            return new Object[] {before, data[1], data, raw.get(at)};
+        });
+        Object[] monitors = {new Object(), new Object(), new Object()};
+        monitors[1].hashCode();
+        repeat("notify and holdsLock", 3000, round -> {
+            Object held = monitors[round % 3], named = monitors[round / 3 % 3];
+            synchronized (held) {
+                if (round == 2) held.wait(1);
+                boolean holds = Thread.holdsLock(named);
+                named.notifyAll();
+                return holds;
+            }
+        });
         CRC32 running = new CRC32();
         repeat("CRC32 of one byte", 2000, round -> {
             running.update(round * 0x9e3779b1);
