@@ -338,8 +338,7 @@ func (t *Thread) Abandon() {
 	r := t.registry
 	r.lock.Lock()
 	defer r.lock.Unlock()
-	if !r.closed && r.byID.find(t.ID) == t {
-		r.closeTokens()
+	if r.closeTokens(); !r.closed && r.byID.find(t.ID) == t {
 		t.summon()
 	}
 }

@@ -35,7 +35,8 @@ func (r *Registry) Renumber() {
 	if r.byID.count != 0 {
 		panic("threads: renumbering while a thread lives")
 	}
-	r.lastID, r.census = 0, Census{}
+	r.lastID.Store(0)
+	r.census = Census{}
 }
 
 func (t *Thread) awaitDirected(e event, deadline Deadline) error {

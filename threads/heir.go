@@ -10,12 +10,11 @@ import (
 // chains of hand-offs on different cores share no cache line. The woken thread waits as the token's heir,
 // where only the holder looks for it.
 //
-// A token takes an heir only while it is open, and it is open only while
+// A token takes an heir only while it is open, and its holder is not busy and has not seen a tick. It is open only while
 //   - a scout or the slicer is at work, and will close it;
-//   - the world is open, and no thread that a timer or I/O has woken is in line;
-//   - its holder is not busy, and has not seen a tick.
+//   - the world is open, and no thread that a timer or I/O has woken is in line.
 //
-// Closing a token sends its heir to the woken line. Whoever has the scheduler's lock and has closed the
+// Closing a token sends those who wait on it to the woken line. Whoever has the scheduler's lock and has closed the
 // tokens sees a scheduler in which nothing changes.
 
 // maxHandOffs bounds how many heirs in a row may overtake the threads in line.
@@ -24,9 +23,10 @@ const maxHandOffs = 64
 // succession is a token's side of this. While the token is open, its holder changes the token and the
 // accounts of the two threads under this lock alone.
 type succession struct {
-	lock   sync.Mutex
-	heir   *Thread
-	isOpen bool // changes under the scheduler's lock
+	lock     sync.Mutex
+	heir     *Thread
+	children runQueue // see spawn.go
+	isOpen   bool     // changes under the scheduler's lock
 }
 
 // UnparkNext is [Thread.Unpark] of another thread, by one that is running and may soon block.
@@ -41,7 +41,7 @@ func (t *Thread) wakeNext(other *Thread, e event) {
 	}
 	r, k := t.registry, t.token
 	k.lock.Lock()
-	isHeir := k.isOpen && k.heir == nil && k.handOffs < maxHandOffs && other.hasRun
+	isHeir := k.isOpen && k.heir == nil && k.handOffs < maxHandOffs && !k.busy && !k.ticked && !k.expired && other.hasRun
 	if isHeir {
 		k.heir = other
 		prefetch(other, nil, core.SizeOf[Thread](), other.image.start, int(other.image.size))
@@ -51,9 +51,8 @@ func (t *Thread) wakeNext(other *Thread, e event) {
 	}
 	r.lock.Lock()
 	granted := r.admit(other, false)
-	if !granted && !k.isOpen && r.phase == open && r.lastUrgent == nil && !k.busy && !k.ticked && !k.expired {
-		k.isOpen = true
-		r.openTokens++
+	if !granted {
+		r.openToken(k)
 	}
 	r.lock.Unlock()
 	if granted {
@@ -67,7 +66,7 @@ func (t *Thread) bequeath(how attachment, stows bool) *Thread {
 	k.lock.Lock()
 	defer k.lock.Unlock()
 	heir := k.heir
-	if heir == nil || k.needsPool(stows, heir) {
+	if heir == nil || k.children.first != nil || k.needsPool(stows, heir) {
 		return nil
 	}
 	t.finishLeaving(how, stows)
@@ -89,34 +88,43 @@ func (k *token) needsPool(stows bool, next *Thread) bool {
 
 // The methods below need the scheduler's lock.
 
-// lineUpHeir is for k's holder, or for whoever has k's lock too.
-func (s *scheduler) lineUpHeir(k *token) {
+// openToken is for k's holder, which has just put a thread in line.
+func (r *Registry) openToken(k *token) {
+	if !k.isOpen && r.phase == open && r.lastUrgent == nil && !r.abandoning {
+		k.isOpen = true
+		r.openTokens++
+	}
+}
+
+// lineUp is for k's holder, or for whoever has k's lock too.
+func (r *Registry) lineUp(k *token) {
 	if k.heir != nil {
-		s.woken.push(k.heir)
+		r.woken.push(k.heir)
 		k.heir = nil
 	}
+	r.lineUpChildren(k)
 }
 
-// anyWantsToken is for a holder that is about to give k up. It lines up k's heir and, failing all else, the others.
-func (s *scheduler) anyWantsToken(k *token) bool {
-	if s.lineUpHeir(k); !s.anyInLine() {
-		s.closeTokens()
+// anyWantsToken is for a holder that is about to give k up. It lines up those who wait on k and, failing all else, the others.
+func (r *Registry) anyWantsToken(k *token) bool {
+	if r.lineUp(k); !r.anyInLine() {
+		r.closeTokens()
 	}
-	return s.anyInLine()
+	return r.anyInLine()
 }
 
-func (s *scheduler) closeToken(k *token) {
+func (r *Registry) closeToken(k *token) {
 	if k.isOpen {
 		k.lock.Lock()
-		s.lineUpHeir(k)
+		r.lineUp(k)
 		k.isOpen = false
 		k.lock.Unlock()
-		s.openTokens--
+		r.openTokens--
 	}
 }
 
-func (s *scheduler) closeTokens() {
-	for i := 0; s.openTokens > 0; i++ {
-		s.closeToken(&s.tokens[i])
+func (r *Registry) closeTokens() {
+	for i := 0; r.openTokens > 0; i++ {
+		r.closeToken(&r.tokens[i])
 	}
 }

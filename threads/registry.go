@@ -48,12 +48,13 @@ type Registry struct {
 
 	spare      chan *Thread // spare carriers receive from it; nil sends one to scout
 	spareCount atomic.Int32
+	lastID     atomic.Uint64
+	_          padding
 
 	// The scheduler's lock guards the rest.
 	byID               index
 	oldest, newest     *Thread
 	housed, reserved   int // the threads that have a block, and the most for which stacks have been mapped
-	lastID             core.ThreadID
 	started            int // and not yet ended
 	nonDaemons         int // among those
 	outside            int // among those: inside Blocking
@@ -102,7 +103,11 @@ func (r *Registry) NewThread(stackSize int, daemon bool) (*Thread, error) {
 
 // NewTaskThread is like [Registry.NewThread], but the thread may have no stack until it runs.
 func (r *Registry) NewTaskThread(stackSize int, daemon bool) (*Thread, error) {
-	return r.newThread(stackSize, daemon, r.atBirth == nil && r.newWatcher == nil && r.director == nil)
+	return r.newThread(stackSize, daemon, r.mayStartStowed())
+}
+
+func (r *Registry) mayStartStowed() bool {
+	return r.atBirth == nil && r.newWatcher == nil && r.director == nil
 }
 
 func (r *Registry) newThread(stackSize int, daemon, mayStow bool) (*Thread, error) {
@@ -127,34 +132,42 @@ func (r *Registry) newThread(stackSize int, daemon, mayStow bool) (*Thread, erro
 	if r.awaitOpenWorld(); r.abandoning {
 		return nil, ErrAbandoned
 	}
+	r.number(t)
 	r.register(t)
 	return t, nil
 }
 
-// house gives a new thread its block. Any thread may come to need a stack of the default size at a time
-// when that cannot fail, so there is address space for one each, and one for each token.
-func (r *Registry) house(t *Thread, mayStow bool) (err error) {
-	if r.housed++; r.housed > r.reserved {
-		if err = r.stacks.reserve(r.stackSize, r.housed+len(r.tokens)); err == nil {
-			r.reserved = r.housed
+// reserveStack makes room for one more thread to be housed. Any thread may come to need a stack of the default
+// size at a time when that cannot fail, so there is address space for one each, and one for each token.
+func (r *Registry) reserveStack() (err error) {
+	if r.housed == r.reserved {
+		if err = r.stacks.reserve(r.stackSize, r.housed+1+len(r.tokens)); err == nil {
+			r.reserved++
 		}
 	}
+	return err
+}
+
+// house gives a new thread its block.
+func (r *Registry) house(t *Thread, mayStow bool) error {
+	err := r.reserveStack()
 	switch {
 	case err != nil:
 	case t.stack.size == r.stackSize && mayStow:
-		err = t.beginStowed()
+		if t.image, err = r.images.takeFirst(); err == nil {
+			t.beginStowed()
+		}
 	default:
 		if err = r.stacks.reserve(t.stack.size, 0); err == nil {
 			t.stack = r.stacks.take(t.stack.size)
 			t.Block = t.stack.newBlock()
+			t.guard = &t.Guard
 		}
 	}
-	if err != nil {
-		r.housed--
-		return err
+	if err == nil {
+		r.housed++
 	}
-	t.guard = &t.Guard
-	return nil
+	return err
 }
 
 func (r *Registry) prepare(t *Thread) {
@@ -166,9 +179,12 @@ func (r *Registry) prepare(t *Thread) {
 	}
 }
 
+func (r *Registry) number(t *Thread) {
+	id := core.ThreadID(r.lastID.Inc())
+	t.ID, t.Block.ID, t.OwnerBits = id, id, uint64(id)<<OwnerShift
+}
+
 func (r *Registry) register(t *Thread) {
-	r.lastID++
-	t.ID, t.Block.ID, t.OwnerBits = r.lastID, r.lastID, uint64(r.lastID)<<OwnerShift
 	if r.byID.add(t); r.byID.count == crowd {
 		r.isCrowded.Store(true)
 	}
@@ -180,7 +196,7 @@ func (r *Registry) register(t *Thread) {
 	r.markRecent(t)
 }
 
-// Lookup returns the thread with an id, or nil once it has ended.
+// Lookup returns the thread with an id, or nil once it has ended. It may miss one that has yet to run.
 func (r *Registry) Lookup(id core.ThreadID) *Thread {
 	r.lock.Lock()
 	defer r.lock.Unlock()
@@ -191,6 +207,7 @@ func (r *Registry) Lookup(id core.ThreadID) *Thread {
 func (r *Registry) Snapshot() []*Thread {
 	r.lock.Lock()
 	defer r.lock.Unlock()
+	r.closeTokens()
 	all := make([]*Thread, 0, r.byID.count)
 	for t := r.oldest; t != nil; t = t.newer {
 		all = append(all, t)
@@ -238,16 +255,20 @@ func (r *Registry) begin(t *Thread, how attachment) bool {
 	if t.started || r.closed {
 		panic("threads: a thread was started twice, or after Close")
 	}
-	t.started, t.attachment = true, how
+	t.attachment, t.born = how, r.stamp()
+	r.countStart(t)
+	return r.admit(t, how == bound && r.hasIdle())
+}
+
+func (r *Registry) countStart(t *Thread) {
+	t.started = true
 	t.status.Store(uint32(Runnable))
 	r.started++
 	r.census = Census{r.census.Started + 1, max(r.census.Peak, r.started)}
-	t.born = r.stamp()
 	if !t.daemon {
 		r.nonDaemons++
 	}
 	r.markRecent(t) // its creator has given it references
-	return r.admit(t, how == bound && r.hasIdle())
 }
 
 // end retires the running thread t, and returns the next holder of its token for the caller to resume.

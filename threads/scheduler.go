@@ -30,8 +30,9 @@ type token struct {
 	slice
 	number  int32
 	granted ticks
-	charged ticks // to all its holders
-	spare   stack // the latest that a holder has given up
+	charged ticks   // to all its holders
+	spare   stack   // the latest that a holder has given up
+	stock   []image // for the holder's children
 	outlook outlook
 	succession
 	_ [56]byte // cache lines of their own: spinning threads read holder
@@ -175,9 +176,7 @@ func (s *scheduler) takeIdle() *token {
 }
 
 func (s *scheduler) grant(k *token, t *Thread, turn slice, now ticks) {
-	if k.slice = turn; turn.busy {
-		s.closeToken(k)
-	}
+	k.slice = turn
 	s.install(k, t, now)
 	s.active++
 	s.markRecent(t)
@@ -213,16 +212,16 @@ func (s *scheduler) grantNext(k *token, now ticks) *Thread {
 }
 
 // release takes t's token. It returns the new holder, if any, for the caller to resume.
-func (s *scheduler) release(t *Thread) *Thread {
+func (r *Registry) release(t *Thread) *Thread {
 	k := t.token
-	s.deactivate(t)
+	r.deactivate(t)
 	t.token = nil
-	if s.phase == open && s.anyWantsToken(k) {
-		return s.grantNext(k, t.changed)
+	if r.phase == open && r.anyWantsToken(k) {
+		return r.grantNext(k, t.changed)
 	}
 	k.holder.Store(nil)
-	s.idle = append(s.idle, k)
-	s.judgeScout(t.changed)
+	r.idle = append(r.idle, k)
+	r.judgeScout(t.changed)
 	return nil
 }
 
@@ -256,36 +255,36 @@ func (k *token) expire() bool {
 	return t != nil
 }
 
-func (s *scheduler) startSlicer() {
+func (r *Registry) startSlicer() {
 	switch {
-	case s.slicing:
-	case s.slicer == nil:
-		s.slicer = s.clock.AfterFunc(tickPeriod, s.tick)
+	case r.slicing:
+	case r.slicer == nil:
+		r.slicer = r.clock.AfterFunc(tickPeriod, r.tick)
 	default:
-		s.slicer.Reset(tickPeriod)
+		r.slicer.Reset(tickPeriod)
 	}
-	s.slicing = true
+	r.slicing = true
 }
 
-func (s *scheduler) tick() {
-	s.lock.Lock()
-	defer s.lock.Unlock()
-	s.closeTokens()
-	if s.slicing = s.anyInLine() && !s.hasIdle(); !s.slicing {
+func (r *Registry) tick() {
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	r.closeTokens()
+	if r.slicing = r.anyInLine() && !r.hasIdle(); !r.slicing {
 		return
 	}
-	s.owedToBusy = s.busy.first != nil
-	for i := range s.tokens {
-		k := &s.tokens[i]
+	r.owedToBusy = r.busy.first != nil
+	for i := range r.tokens {
+		k := &r.tokens[i]
 		if k.busy {
-			s.owedToBusy = false
+			r.owedToBusy = false
 		}
 		if k.busy || k.ticked {
 			k.expire()
 		}
 		k.ticked = true
 	}
-	s.slicer.Reset(tickPeriod)
+	r.slicer.Reset(tickPeriod)
 }
 
 // ready lets a thread that has no token run again.

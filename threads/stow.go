@@ -73,6 +73,10 @@ func (p *imagePool) take(size int) (image, error) {
 	return im, nil
 }
 
+func (p *imagePool) takeFirst() (image, error) {
+	return p.take(max(core.BlockHeaderSize+homeLocksSize, p.outgrown))
+}
+
 func (p *imagePool) free(im image) {
 	if im.size != 0 {
 		p.freed[im.size/imageStep] = append(p.freed[im.size/imageStep], im.start)
@@ -86,15 +90,12 @@ func (p *imagePool) close() {
 	*p = imagePool{}
 }
 
-// beginStowed gives a new thread an image with no frames. It needs the scheduler's lock.
-func (t *Thread) beginStowed() (err error) {
-	if t.image, err = t.registry.images.take(max(core.BlockHeaderSize+homeLocksSize, t.registry.images.outgrown)); err == nil {
-		t.Block, t.isStowed = t.image.block(), true
-		clear(core.SliceAt[byte](core.AddrOf(t.Block), core.BlockHeaderSize))
-		t.SP, t.StackBase = core.AddrOf(t.Block), core.AddrOf(t.Block)
-		t.LockBase, t.LockTop, t.LockLimit = t.image.end()-homeLocksSize, t.image.end()-homeLocksSize, t.image.end()
-	}
-	return err
+// beginStowed lays out a new thread's image, with no frames.
+func (t *Thread) beginStowed() {
+	t.Block, t.isStowed = t.image.block(), true
+	clear(core.SliceAt[byte](core.AddrOf(t.Block), core.BlockHeaderSize))
+	t.SP, t.StackBase, t.guard = core.AddrOf(t.Block), core.AddrOf(t.Block), &t.Guard
+	t.LockBase, t.LockTop, t.LockLimit = t.image.end()-homeLocksSize, t.image.end()-homeLocksSize, t.image.end()
 }
 
 // copyToImage is the first half of stowing, and reports whether the thread is to be stowed. It is moving.

@@ -224,6 +224,7 @@ type Census struct {
 func (r *Registry) Census() Census {
 	r.lock.Lock()
 	defer r.lock.Unlock()
+	r.closeTokens()
 	return r.census
 }
 
@@ -231,5 +232,6 @@ func (r *Registry) Census() Census {
 func (r *Registry) ResetPeak() {
 	r.lock.Lock()
 	defer r.lock.Unlock()
+	r.closeTokens()
 	r.census.Peak = r.started
 }

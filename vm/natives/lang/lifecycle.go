@@ -23,16 +23,11 @@ func (p *threadPeers) start(e native.Env, this core.Handle) error {
 	if _, err := p.run.Resolve(e); err != nil {
 		return err
 	}
-	t, err := e.Threads.NewTaskThread(int(max(p.stackSize.Get(e, this), 0)), p.daemon.Get(e, this))
-	if err != nil {
-		return err
-	}
-	p.connect(p.env(t), this)
-	if e.Observer != nil {
-		e.Observer.Starting(e.Thread, t)
-	}
-	e.Threads.StartTask(t, threadTask{p})
-	return nil
+	return e.Spawn(int(max(p.stackSize.Get(e, this), 0)), p.daemon.Get(e, this), threadTask{p}, func(t *threads.Thread) {
+		if p.connect(p.env(t), this); e.Observer != nil {
+			e.Observer.Starting(e.Thread, t)
+		}
+	})
 }
 
 // threadTask is the life of a thread that Java code has started. It implements [threads.Task].

@@ -9,10 +9,4 @@ import (
 func (rt *Runtime) Adopt(e native.Env, thread core.Handle) { rt.threads.connect(e, thread) }
 
 // ForgetThreads drops what is known of threads that were abandoned. None is alive.
-func (rt *Runtime) ForgetThreads() {
-	table := &rt.threads.table
-	for i := range table.used {
-		table.all()[i].Store(nil)
-	}
-	table.used, table.vacant = 0, table.vacant[:0]
-}
+func (rt *Runtime) ForgetThreads() { rt.threads.table = threadTable{} }

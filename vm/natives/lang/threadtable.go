@@ -21,56 +21,71 @@ func keyOf(t *threads.Thread, place int) threadKey {
 
 func (k threadKey) place() int { return int(uint32(k - 1)) }
 
-// threadTable finds a thread by its key without a lock, as every unpark must.
+// threadTable finds a thread by its key without a lock, as every unpark must. Its pages never move, so a
+// thread also leaves it without one.
 type threadTable struct {
-	places atomic.Pointer[[]atomic.Pointer[threads.Thread]]
+	pages atomic.Pointer[[]*threadPage]
 
-	lock   sync.Mutex // held by writers
-	used   int
-	vacant []int
+	lock sync.Mutex // held by those who add, which go round the places in turn
+	next int
+	// vacancies counts those found in this round.
+	vacancies int
 }
+
+type threadPage [pageSize]atomic.Pointer[threads.Thread]
+
+const pageSize = 64
 
 func (table *threadTable) add(t *threads.Thread) threadKey {
 	table.lock.Lock()
 	defer table.lock.Unlock()
-	place := table.used
-	if last := len(table.vacant) - 1; last >= 0 {
-		place, table.vacant = table.vacant[last], table.vacant[:last]
-	} else if table.used++; place == len(table.all()) {
-		table.grow()
+	for {
+		if table.at(table.next) == nil {
+			table.endRound()
+		}
+		place := table.next
+		if table.next++; table.at(place).Load() == nil {
+			table.at(place).Store(t)
+			table.vacancies++
+			return keyOf(t, place)
+		}
 	}
-	table.all()[place].Store(t)
-	return keyOf(t, place)
 }
 
-func (table *threadTable) all() []atomic.Pointer[threads.Thread] {
-	if places := table.places.Load(); places != nil {
-		return *places
+// endRound doubles the table if most places were taken, so that a search is short on average.
+func (table *threadTable) endRound() {
+	if pages := table.all(); 2*table.vacancies < table.next || len(pages) == 0 {
+		for range max(len(pages), 1) {
+			pages = append(pages, new(threadPage))
+		}
+		table.pages.Store(&pages)
+	} else {
+		table.next = 0
+	}
+	table.vacancies = 0
+}
+
+func (table *threadTable) all() []*threadPage {
+	if pages := table.pages.Load(); pages != nil {
+		return *pages
 	}
 	return nil
 }
 
-func (table *threadTable) grow() {
-	const fewest = 32
-	old := table.all()
-	places := make([]atomic.Pointer[threads.Thread], max(fewest, 2*len(old)))
-	for i := range old {
-		places[i].Store(old[i].Load())
+// at returns nil for a place beyond the table.
+func (table *threadTable) at(place int) *atomic.Pointer[threads.Thread] {
+	if pages := table.all(); place/pageSize < len(pages) {
+		return &pages[place/pageSize][place%pageSize]
 	}
-	table.places.Store(&places)
+	return nil
 }
 
-func (table *threadTable) remove(k threadKey) {
-	table.lock.Lock()
-	defer table.lock.Unlock()
-	table.all()[k.place()].Store(nil)
-	table.vacant = append(table.vacant, k.place())
-}
+func (table *threadTable) remove(k threadKey) { table.at(k.place()).Store(nil) }
 
 // find returns nil for zero, and for the key of a thread that has been removed.
 func (table *threadTable) find(k threadKey) *threads.Thread {
-	if places := table.all(); k.place() < len(places) {
-		if t := places[k.place()].Load(); t != nil && keyOf(t, k.place()) == k {
+	if place := table.at(k.place()); place != nil {
+		if t := place.Load(); t != nil && keyOf(t, k.place()) == k {
 			return t
 		}
 	}
