@@ -31,7 +31,7 @@ func (h *Heap) NewArray(t *threads.Thread, c *core.Class, n int32) (core.Ref, er
 	case n < 0:
 		return core.Null, core.NegativeArraySizeException.Errorf("%d", n)
 	case n > MaxArrayLength:
-		return core.Null, core.OutOfMemoryError.Errorf("Requested array size exceeds VM limit")
+		return core.Null, h.Refuse(t, "Requested array size exceeds VM limit")
 	}
 	return h.allocate(t, c, ArraySize(elementKind(c), n), n)
 }

@@ -67,7 +67,7 @@ func (h *Heap) makeRoom(t *threads.Thread, size int) error {
 		}
 		if verdict = p.makeRoom(size); verdict != nil {
 			if p.plan.openReserve(); h.onExhausted != nil {
-				verdict = cmp.Or(h.onExhausted(Snapshot{p}), verdict)
+				verdict = cmp.Or(h.onExhausted(Snapshot{p}, verdict), verdict)
 			}
 		}
 	})

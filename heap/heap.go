@@ -70,7 +70,7 @@ type Heap struct {
 	stats       Stats
 	pools       [poolCount]PoolStats
 	pausing     atomic.String
-	onExhausted func(Snapshot) error
+	onExhausted func(Snapshot, error) error
 
 	pins       pins
 	gang       gang

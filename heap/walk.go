@@ -1,6 +1,7 @@
 package heap
 
 import (
+	"cmp"
 	"iter"
 
 	"github.com/weft-jvm/weft/core"
@@ -22,9 +23,20 @@ func (h *Heap) Walk(t *threads.Thread, cause string, onlyLive bool, fn func(Snap
 	})
 }
 
-// OnExhausted has fn called whenever an allocation is about to fail, in the pause that found the heap
-// full. An error from fn takes the place of the OutOfMemoryError. It is set while the VM is assembled.
-func (h *Heap) OnExhausted(fn func(Snapshot) error) { h.onExhausted = fn }
+// OnExhausted has fn called in a pause whenever an allocation is about to fail with an OutOfMemoryError. An error
+// from fn takes the place of that. It is set while the VM is assembled.
+func (h *Heap) OnExhausted(fn func(Snapshot, error) error) { h.onExhausted = fn }
+
+// Refuse returns the OutOfMemoryError for a request that no collection could make room for. It may block.
+func (h *Heap) Refuse(t *threads.Thread, message string) error {
+	verdict := core.OutOfMemoryError.Errorf("%s", message)
+	if h.onExhausted == nil {
+		return verdict
+	}
+	var instead error
+	err := h.pause(t, "Out Of Memory", func(p pause) { instead = h.onExhausted(Snapshot{p}, verdict) })
+	return cmp.Or(err, instead, verdict)
+}
 
 // SnapshotOf is for a caller that has stopped the world itself.
 func (h *Heap) SnapshotOf(world *threads.World) Snapshot {

@@ -79,7 +79,7 @@ func TestStatsFollowTheSpaces(t *testing.T) {
 func TestExhaustionIsReportedWhileTheHeapIsStillFull(t *testing.T) {
 	f := newFixture(t, Config{MaxSize: 4 * mb})
 	verdict, seen := errors.New("enough"), 0
-	f.OnExhausted(func(s Snapshot) error {
+	f.OnExhausted(func(s Snapshot, _ error) error {
 		for object := range s.Objects() {
 			seen += SizeOf(f.Memory, object)
 		}

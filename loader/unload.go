@@ -80,7 +80,7 @@ func (l *Loader) makeRoom(t *threads.Thread, size int) error {
 		u.collectAt.Store(int64(max(u.limits.CollectAt, 2*(l.arena.InUse()+size))))
 	}
 	if !fits(u.limits.Max) {
-		return core.OutOfMemoryError.Errorf("Metaspace")
+		return l.heap.Refuse(t, "Metaspace")
 	}
 	return nil
 }

@@ -222,6 +222,24 @@ func TestFlagsForAFullHeap(t *testing.T) {
 	assert.Equal(t, 134, crashed.status)
 }
 
+func TestEveryOutOfMemoryErrorOfTheVMCanEndIt(t *testing.T) {
+	t.Parallel()
+	source := filepath.Join(t.TempDir(), "Greedy.java")
+	require.NoError(t, os.WriteFile(source, []byte(`import java.net.*;
+		class Greedy {
+			public static void main(String[] args) {
+				for (var kept = new java.util.ArrayList<>(); ; )
+					kept.add(args[0].equals("Metaspace") ? java.lang.reflect.Proxy.newProxyInstance(new URLClassLoader(new URL[0]),
+						new Class<?>[] {java.util.List.class}, (proxy, method, values) -> null) : new byte[Integer.MAX_VALUE]);
+			}
+		}`), 0o600))
+	require.NoError(t, javatest.Compile(filepath.Dir(source), source, "-g"))
+	for _, message := range []string{"Metaspace", "Requested array size exceeds VM limit"} {
+		got := finish(t, weft(t, "-XX:+ExitOnOutOfMemoryError", "-XX:MaxMetaspaceSize=16m", "-cp", filepath.Dir(source), "Greedy", message))
+		assert.Equal(t, result{"Terminating due to java.lang.OutOfMemoryError: " + message + "\n", "", 3}, got)
+	}
+}
+
 func TestAttachAndCountersCanBeTurnedOff(t *testing.T) {
 	t.Parallel()
 	unseen, unshared := openShop(t, "-XX:-UsePerfData"), openShop(t, "-XX:+PerfDisableSharedMem")

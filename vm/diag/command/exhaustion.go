@@ -9,16 +9,14 @@ import (
 	"github.com/weft-jvm/weft/threads"
 )
 
-const heapFull = "java.lang.OutOfMemoryError: Java heap space"
-
-// HeapExhausted does what the flags ask for when the heap is full. It is for [heap.Heap.OnExhausted].
-func (s *Service) HeapExhausted(snapshot heap.Snapshot) error {
+// HeapExhausted does what the flags ask for at an OutOfMemoryError. It is for [heap.Heap.OnExhausted].
+func (s *Service) HeapExhausted(snapshot heap.Snapshot, cause error) error {
 	const exitStatus, abortStatus = 3, 134
 	o, log := s.Parts.Flags.Current(), s.Parts.Stdio[1]
 	if !s.exhausted && (o.HeapDumpOnOutOfMemory || o.OnOutOfMemory != "") {
 		s.exhausted = true
 		if o.HeapDumpOnOutOfMemory {
-			_, _ = fmt.Fprintln(log, heapFull)
+			_, _ = fmt.Fprintln(log, cause)
 			err := s.writeDump(log, dumpPath(o.HeapDumpPath, o.HeapDumpGzipLevel), o.HeapDumpGzipLevel, false,
 				func(write func(heap.Snapshot)) error { write(snapshot); return nil })
 			if err != nil {
@@ -26,15 +24,15 @@ func (s *Service) HeapExhausted(snapshot heap.Snapshot) error {
 			}
 		}
 		if o.OnOutOfMemory != "" {
-			s.runUsersCommands(o.OnOutOfMemory)
+			s.runUsersCommands(o.OnOutOfMemory, cause)
 		}
 	}
 	switch {
 	case o.CrashOnOutOfMemory:
-		_, _ = fmt.Fprintln(log, "Aborting due to", heapFull)
+		_, _ = fmt.Fprintln(log, "Aborting due to", cause)
 		s.Host.Halt(abortStatus)
 	case o.ExitOnOutOfMemory:
-		_, _ = fmt.Fprintln(log, "Terminating due to", heapFull)
+		_, _ = fmt.Fprintln(log, "Terminating due to", cause)
 		s.Host.Halt(exitStatus)
 	default:
 		return nil
@@ -44,9 +42,9 @@ func (s *Service) HeapExhausted(snapshot heap.Snapshot) error {
 }
 
 // runUsersCommands keeps the world stopped until they have ended, as HotSpot does.
-func (s *Service) runUsersCommands(commands string) {
+func (s *Service) runUsersCommands(commands string, cause error) {
 	log := s.Parts.Stdio[1]
-	_, _ = fmt.Fprintf(log, "#\n# %s\n# -XX:OnOutOfMemoryError=\"%s\"\n", heapFull, commands)
+	_, _ = fmt.Fprintf(log, "#\n# %s\n# -XX:OnOutOfMemoryError=\"%s\"\n", cause, commands)
 	for text := range strings.SplitSeq(expandPID(commands), ";") {
 		if text = strings.TrimLeft(text, " "); text == "" {
 			continue
