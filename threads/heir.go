@@ -10,7 +10,8 @@ import (
 // chains of hand-offs on different cores share no cache line. The woken thread waits as the token's heir,
 // where only the holder looks for it.
 //
-// A token takes an heir only while it is open, and its holder is not busy and has not seen a tick. It is open only while
+// A token takes an heir only if its holder is not busy and has not seen a tick, and only while it is open, which
+// requires that
 //   - a scout or the slicer is at work, and will close it;
 //   - the world is open, and no thread that a timer or I/O has woken is in line.
 //
