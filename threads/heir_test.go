@@ -78,6 +78,25 @@ func TestAnHeirRunsAlthoughItsWakerNeverBlocks(t *testing.T) {
 	}
 }
 
+func TestAScoutThatFindsNoIdleTokenLeavesAnHeirToTheSlicer(t *testing.T) {
+	r := newRegistry(t, Config{Cores: 1, Clock: new(manualClock)})
+	sleeper := spawn(t, r, func(self *Thread) { _ = self.Park(Never) })
+	eventually(t, isSuspended(sleeper))
+	self := newThread(t, r)
+	r.Run(self, func() {
+		r.lock.Lock()
+		r.hasScout = true // as if a timer had just taken the token that it was sent for
+		r.openToken(self.token)
+		r.lock.Unlock()
+		self.UnparkNext(sleeper)
+		assert.Same(t, sleeper, self.token.heir)
+		assert.False(t, r.slicing)
+
+		assert.Nil(t, r.scout())
+		assert.True(t, r.slicing)
+	})
+}
+
 func TestNoHandOffIsLost(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		r := NewRegistry(Config{Cores: rapid.IntRange(1, 4).Draw(t, "cores")})

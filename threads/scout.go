@@ -95,6 +95,7 @@ func (r *Registry) scout() *Thread {
 		isOverNap := !isEager && probes%2 == 1
 		if !r.hasIdle() || !r.anyInLine() && (r.active == 0 || isOverNap && now == last) {
 			r.hasScout = false
+			r.attendLine() // closing the tokens may have lengthened it
 			r.lock.Unlock()
 			return nil
 		}
