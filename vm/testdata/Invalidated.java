@@ -66,6 +66,13 @@ public class Invalidated {
     }
 
     public static void main(String[] args) throws Exception {
+        // Each gets code of its own now. Left to the threads' race, a caller that inlines it may be compiled first.
+        for (int n = 0; n < 300; n++) {
+            polling(100);
+            allocating(100);
+            dividing(100);
+            locking(100);
+        }
         Thread[] threads = new Thread[4];
         long[] results = {-1, -1, -1, -1};
         CountDownLatch warm = new CountDownLatch(threads.length);
