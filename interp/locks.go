@@ -66,9 +66,14 @@ func (m *Machine) StackWithLocks(t *threads.Thread) iter.Seq2[Activation, []core
 func (f *Frame) firstLock() int { return int(f.Locks / core.LockRecordSize) }
 
 // UnrecordedLocks implements [monitor.Frames].
-func (m *Machine) UnrecordedLocks(t *threads.Thread, visit func(core.Ref) bool) {
+func (m *Machine) UnrecordedLocks(t *threads.Thread, visit func(core.Ref)) {
 	compiled := func(_ Activation, locks []HeldLock) bool {
-		return !slices.ContainsFunc(locks, func(lock HeldLock) bool { return lock.Keeping == Unrecorded && !visit(lock.Object) })
+		for _, lock := range locks {
+			if lock.Keeping == Unrecorded {
+				visit(lock.Object)
+			}
+		}
+		return true
 	}
 	for f := Top(t); f != nil && core.AddrOf(f) != t.StackBase; {
 		if f.Type == Compiled {
@@ -95,11 +100,10 @@ func (m *Machine) HoldsUnrecorded(t *threads.Thread, obj core.Ref) (holds bool) 
 // those of newer frames move up.
 func (m *Machine) RecordLocks(t *threads.Thread, obj core.Ref) {
 	missing := 0
-	m.UnrecordedLocks(t, func(held core.Ref) bool {
+	m.UnrecordedLocks(t, func(held core.Ref) {
 		if held == obj {
 			missing++
 		}
-		return true
 	})
 	unmoved := len(t.Locks())
 	records := t.ExtendLocks(missing)

@@ -20,8 +20,8 @@ const ownPerForeign = 100
 // Frames knows the locks that have no record: those of biased objects in compiled frames. The thread is
 // the caller, or is stopped.
 type Frames interface {
-	// UnrecordedLocks visits the object of each such lock, until visit returns false.
-	UnrecordedLocks(t *threads.Thread, visit func(core.Ref) bool)
+	// UnrecordedLocks visits the object of each such lock.
+	UnrecordedLocks(t *threads.Thread, visit func(core.Ref))
 	// HoldsUnrecorded reports whether there is such a lock of obj.
 	HoldsUnrecorded(t *threads.Thread, obj core.Ref) bool
 	// RecordLocks gives each such lock of obj a record with no displaced word.
@@ -165,11 +165,10 @@ func (m *Monitors) renew(t, owner *threads.Thread) bool {
 		return false
 	}
 	renewed := heap.BiasedMark(owner.ID, epoch)
-	keep := func(obj core.Ref) bool {
+	keep := func(obj core.Ref) {
 		if mark := m.mark(obj); isOwnBias(owner, mark) {
 			m.rewrite(t, obj, mark, renewed.WithAge(mark.Age()), BulkRebias)
 		}
-		return true
 	}
 	for _, record := range owner.Locks() {
 		keep(record.Object)

@@ -51,17 +51,22 @@ func (b *builder) nestedIn(object *ssa.Value, depth int) *ssa.Value {
 
 func isNested(lock *ssa.Value) bool { return lock.Op == ssa.Nested }
 
+// newestLocked returns the object of the newest lock.
+func (b *builder) newestLocked() *ssa.Value {
+	held := b.locks[len(b.locks)-1]
+	if isNested(held) {
+		return held.Args[0]
+	}
+	return held
+}
+
 // unlock releases the newest lock. Any other order of release is the interpreter's to judge.
 func (b *builder) unlock(in *code.Insn) {
-	newest := len(b.locks) - 1
 	if held := len(b.locks) - b.scope.firstLock; held == 0 || in.Op == code.Unlock && held != 1 {
 		refuse("unbalanced locks")
 	}
-	if held := b.locks[newest]; in.Op == bc.Monitorexit {
-		if isNested(held) {
-			held = held.Args[0]
-		}
-		b.guard(ssa.Eq, held, b.reg(in.B), ssa.Fault)
+	if in.Op == bc.Monitorexit {
+		b.guard(ssa.Eq, b.newestLocked(), b.reg(in.B), ssa.Fault)
 	}
 	b.releaseNewest()
 }
@@ -98,11 +103,7 @@ func (s site) ifNewestLock(expand func() *ssa.Value) (*ssa.Value, bool) {
 	if len(s.locks) == 0 || s.machine.Monitors.HasFront() {
 		return nil, false
 	}
-	held := s.locks[len(s.locks)-1]
-	if isNested(held) {
-		held = held.Args[0]
-	}
-	return s.either(ssa.Eq, s.args[0], held, likely, expand, s.callAfterAll), true
+	return s.either(ssa.Eq, s.args[0], s.newestLocked(), likely, expand, s.callAfterAll), true
 }
 
 func (s site) holdsLock() (*ssa.Value, bool) {

@@ -117,9 +117,8 @@ type effects struct {
 
 func (e *effects) add(v *Value) {
 	switch {
-	case v.Op.is(clobbers) || !v.Mode.Rules().Movable || v.Op == Fence && jmm.Fence(v.Aux) != jmm.StoreStoreFence:
-		e.everything = true
-	case v.Op == Routine && Subroutine(v.Aux) == CopyMemory:
+	case v.Op.is(clobbers) || !v.Mode.Rules().Movable || v.Op == Fence && jmm.Fence(v.Aux) != jmm.StoreStoreFence,
+		v.Op == Routine && Subroutine(v.Aux) == CopyMemory:
 		e.everything = true
 	case v.Op == Routine && Subroutine(v.Aux).writesArrays():
 		e.elements = true

@@ -212,9 +212,6 @@ func (w *writer) roots(running []*threads.Thread) {
 		for _, lock := range t.Locks() {
 			root(tagMonitorRoot, lock.Object, nil)
 		}
-		w.Machine.UnrecordedLocks(t, func(held core.Ref) bool {
-			root(tagMonitorRoot, held, nil)
-			return true
-		})
+		w.Machine.UnrecordedLocks(t, func(held core.Ref) { root(tagMonitorRoot, held, nil) })
 	}
 }

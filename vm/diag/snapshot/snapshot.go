@@ -153,10 +153,7 @@ func (s *Snapshot) MonitorOwner(object core.Ref) *Thread {
 	if s.owners == nil {
 		s.owners = make(map[core.Ref]*Thread)
 		for _, t := range s.Threads {
-			s.parts.Machine.UnrecordedLocks(t.VM, func(held core.Ref) bool {
-				s.owners[held] = t
-				return true
-			})
+			s.parts.Machine.UnrecordedLocks(t.VM, func(held core.Ref) { s.owners[held] = t })
 			for _, record := range t.VM.Locks() {
 				if record.Object != t.Awaited.Ref || t.IsParked() { // wait keeps its records
 					s.owners[record.Object] = t
